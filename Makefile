@@ -1,0 +1,53 @@
+# Every target installs what it needs into .venv. `make help` lists them.
+
+PYTHON ?= python3
+CONFIG ?=
+SIM ?= icarus
+WORKLOAD ?= all
+
+BIN := .venv/bin
+INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --constraints constraints.txt
+SYNAPSE := $(if $(CONFIG),"$(CONFIG)")
+PACKAGES := sw_model hdl emulator lab
+
+.PHONY: demo verilog sim test lint bench help
+
+demo: verilog sim ## write the Verilog, simulate it, and show the table and the figure
+	@echo "The figure is build/pairing/pairing.png"
+
+verilog: .venv/run ## write build/hebbit_synapse.v
+	$(BIN)/hebbit verilog synapse $(SYNAPSE) -o build/hebbit_synapse.v
+
+sim: .venv/run ## count pairings under cocotb; SIM=icarus, verilator or none
+	$(BIN)/hebbit pairing $(SYNAPSE) --sim $(SIM) --out build/pairing
+
+test: .venv/dev ## run the tests, under both simulators
+	$(BIN)/hebbit doctor --install --sim all
+	$(BIN)/pytest --numprocesses auto --dist worksteal
+
+# mypy cannot follow the mapping of folders into `hebbit`, so it is shown links that spell it out.
+lint: .venv/dev ## run ruff, mypy and import-linter
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	@mkdir -p build/mypy/hebbit
+	@for package in $(PACKAGES); do ln -sfn ../../../$$package build/mypy/hebbit/$$package; done
+	$(BIN)/mypy -p hebbit
+	$(BIN)/lint-imports
+
+bench: .venv/dev ## time WORKLOAD=NAME (by default, all) into build/bench/
+	$(BIN)/python -m benchmarks $(WORKLOAD)
+
+help: ## list the targets; they take CONFIG=my.toml
+	@sed -n 's/^\([a-z]*\):.*## /\1\t/p' Makefile | expand -t 10
+
+$(BIN)/uv:
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt uv
+
+.venv/run: pyproject.toml constraints.txt | $(BIN)/uv
+	$(INSTALL) --editable .
+	@touch $@
+
+.venv/dev: pyproject.toml constraints.txt | $(BIN)/uv
+	$(INSTALL) --editable '.[dev]'
+	@touch $@ .venv/run

@@ -1,0 +1,1 @@
+"""What runs a design: the models on recorded spikes, and the gateware under cocotb."""

@@ -1,0 +1,1 @@
+"""The binary synapse's Verilog under cocotb, beside its model."""

@@ -1,0 +1,1 @@
+"""Co-simulation of any clocked design under cocotb: simulators, driver and scoreboard."""

@@ -1,0 +1,82 @@
+"""A design under test, and the Verilog harness that clocks it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from ...hdl.verilog import Export
+
+HARNESS = "hebbit_harness"
+CLOCK_NS = 10
+
+
+class Bus:
+    """Ports side by side in one word, with the first in the lowest bits. One access then serves them all."""
+
+    def __init__(self, widths: Mapping[str, int]) -> None:
+        self.fields = {}
+        self.width = 0
+        for name, width in widths.items():
+            self.fields[name] = self.width, width
+            self.width += width
+
+    def pack(self, values: Mapping[str, Any]) -> Any:
+        """Takes ints, or object arrays of them. Ports that are left out are 0."""
+        return sum(value << self.fields[name][0] for name, value in values.items())
+
+    def unpack(self, bits: str) -> dict[str, int | None]:
+        """From a simulator's string of bits. A port with an X or a Z in it is None, never 0."""
+        fields = {name: bits[self.width - low - width : self.width - low] for name, (low, width) in self.fields.items()}
+        return {name: int(field, 2) if field.isdecimal() else None for name, field in fields.items()}
+
+    def slice(self, word: str, name: str) -> str:
+        low, width = self.fields[name]
+        return f"{word}[{low + width - 1}:{low}]"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Design:
+    """A module with a `clk` and a `rst`, and the other ports that are driven and watched.
+
+    Time is counted in beats of one clock. The outputs answer `latency` beats after the inputs.
+    """
+
+    top: str
+    sources: dict[str, str]  # file names, and their text
+    stimulus: Bus
+    response: Bus
+    latency: int
+
+    @classmethod
+    def of(cls, export: Export, latency: int) -> "Design":
+        return cls(
+            top=export.module,
+            sources={f"{export.module}.v": export.text},
+            stimulus=Bus({"rst": 1} | export.inputs),
+            response=Bus(export.outputs),
+            latency=latency,
+        )
+
+    def harness(self) -> str:
+        """The clock runs in Verilog, so that a wait of any length wakes Python once."""
+        ports = {name: self.stimulus.slice("stimulus", name) for name in self.stimulus.fields}
+        ports |= {name: self.response.slice("response", name) for name in self.response.fields}
+        connections = "".join(f",\n    .{name}({wire})" for name, wire in ports.items())
+        return f"""\
+`timescale 1ns/1ps
+module {HARNESS};
+  reg clk = 0;
+  always #{CLOCK_NS // 2} clk = ~clk;
+  reg [{self.stimulus.width - 1}:0] stimulus;
+  wire [{self.response.width - 1}:0] response;
+  {self.top} dut (
+    .clk(clk){connections}
+  );
+`ifdef HEBBIT_WAVES
+  initial begin
+    $dumpfile("dump.fst");
+    $dumpvars(0, {HARNESS});
+  end
+`endif
+endmodule
+"""

@@ -1,0 +1,85 @@
+"""The binary synapse as Verilog, under a header that is all that its user needs to read."""
+
+from amaranth.lib import wiring
+
+from ...sw_model.binary import BinaryRecord
+from ...sw_model.quantities import Number, positive, show
+from ..standalone import Standalone
+from ..verilog import Export, aligned, export
+from .synapse import LATENCY, BinarySynapse, port_values
+
+_RULE = [
+    "Rule",
+    "  A pre spike starts a delay element, (1 - tdiff/window)^2. A post spike adds its output to",
+    "  the leaky LTP integrator, which on reaching its threshold sets the bit and returns to 0.",
+    "  LTD is the mirror image, and clears the bit. Spikes in one tick count as pre before post.",
+]
+
+_PORTS = {
+    "tick": "time advances one tick on this edge",
+    "pre": "a presynaptic spike",
+    "post": "a postsynaptic spike",
+    "freeze": "the bit and the integrators hold in this tick; tie low if unused",
+    "load": "overwrite the bit, on any edge; tie low if unused",
+    "load_state": "the value to load",
+    "state": "the state bit: 1 transmits",
+    "overrun": "two edges of one input fell in one tick and were merged; stays high until reset",
+}
+
+_PARAMETER_PORTS = {
+    "peak": "gain * window^2 + {rounding}",
+    "slope": "gain * (2 * window - 1)",
+    "gain": "levels are scaled by this",
+    "threshold": "in levels",
+    "leak": "in levels{fraction} a tick",
+}
+
+
+def synapse_verilog(
+    record: BinaryRecord,
+    *,
+    module: str = "hebbit_synapse",
+    tunable: bool = False,
+    clock_mhz: Number | None = None,
+) -> Export:
+    """The synapse as Verilog. `tunable` makes its parameters ports, and `clock_mhz` wraps it for a board."""
+    tick_ms = show(record.tick_ms)
+    component: wiring.Component
+    if clock_mhz is None:
+        component = BinarySynapse(record, tunable=tunable)
+        timing = [
+            f"  A rising edge of clk with tick high is {tick_ms} ms of the synapse's time. On that edge, pre and",
+            "  post say who spiked; they are ignored otherwise. tick may be high on every clock.",
+        ]
+    else:
+        clock_mhz = positive(clock_mhz, "clock_mhz")
+        clocks = clock_mhz * 1000 * record.tick_ms
+        component = Standalone(BinarySynapse(record, tunable=tunable), clocks)
+        timing = [
+            f"  clk runs at {show(clock_mhz)} MHz, and a tick of {tick_ms} ms is made every {show(clocks)} clocks.",
+            "  pre and post may be asynchronous. Each rising edge is one spike, in the first tick that is",
+            "  3 clocks or more after it. A pulse, and the gap after it, must each last 2 clocks.",
+        ]
+    notes = [
+        *_RULE,
+        "",
+        "Parameters",
+        *aligned([("", "asked", "achieved", ""), *record.comparison()]),
+        "",
+        "Timing",
+        *timing,
+        f"  The outputs show the result of a tick, or of a load, {LATENCY} clocks after its edge.",
+        f"  After reset the state is {record.weight}, both levels are 0, and nobody has spiked yet.",
+    ]
+    return export(component, module, title="a binary STDP synapse", ports=_ports(record), notes=notes)
+
+
+def _ports(record: BinaryRecord) -> dict[str, str]:
+    ports, values = dict(_PORTS), port_values(record)
+    for direction, half in record.halves.items():
+        ports[f"{direction}_level"] = f"the {direction.upper()} integrator; Decay[0] is {show(half.unit)} levels"
+        fraction = f"/2^{half.leak_shift}" if half.leak_shift else ""
+        for name, text in _PARAMETER_PORTS.items():
+            meaning = text.format(rounding=1 << half.shift >> 1, fraction=fraction).removesuffix(" + 0")
+            ports[f"{direction}_{name}"] = f"{meaning}; {values[f'{direction}_{name}']} for the parameters above"
+    return ports

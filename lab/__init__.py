@@ -1,0 +1,1 @@
+"""Experiments, users' files, reports and the command line."""

@@ -1,0 +1,98 @@
+"""What commands print: results on standard output, and progress on standard error."""
+
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Protocol
+
+from ...sw_model.errors import InputError
+
+if TYPE_CHECKING:
+    from ...emulator.cosim.outcome import Outcome, Progress
+    from ...sw_model.binary import BinaryRecord
+    from ..files import Output
+
+_QUIET_S = 2
+
+
+class Result(Protocol):
+    def summary(self) -> dict[str, Any]: ...
+
+    def save(self, out: "Output") -> None: ...
+
+
+def output(folder: Path | None, *, waves: bool = False, sim: str = "") -> "Output | None":
+    from ..files import Output
+
+    if waves and (folder is None or sim == "none"):
+        raise InputError("--waves needs a simulator (--sim), and a folder to write to (--out)")
+    return None if folder is None else Output(folder)
+
+
+def report(result: Result, out: "Output | None", json: bool, show: Callable[[Any], None]) -> None:
+    """Save a result, and print it for a program or for a person."""
+    if not json:
+        show(result)
+    if out:
+        result.save(out)
+    if json:
+        print_json(result.summary())
+    elif out:
+        print(f"Wrote {', '.join(out.written)} in {out.folder}")
+
+
+def print_json(document: dict[str, Any]) -> None:
+    from ..files import to_json
+
+    print(to_json(document))
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], left: Sequence[int] = (0,)) -> None:
+    """The columns in `left` are text, and the others numbers."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for index, name in enumerate(header):
+        table.add_column(name, justify="left" if index in left else "right", overflow="fold")
+    for row in rows:
+        table.add_row(*map(str, row))
+    Console(markup=False, highlight=False, emoji=False, width=None if sys.stdout.isatty() else 200).print(table, "")
+
+
+def print_parameters(record: "BinaryRecord") -> None:
+    title = f"tick {float(record.tick_ms):g} ms"
+    print_table([title, "asked", "achieved", "in hardware"], record.comparison(), left=(0, 3))
+
+
+def print_outcome(outcome: "Outcome") -> None:
+    score = outcome.score
+    print(
+        f"RTL under {outcome.simulator}: of {score.compared:,} values held to the model, {score.mismatches:,} differ."
+    )
+    if score.first:
+        print(f"First mismatch: {score.first}.")
+
+
+@contextmanager
+def progress(label: str) -> Iterator["Progress"]:
+    """A bar that appears on a terminal once the work has taken two seconds."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    bar = Progress(console=Console(stderr=True), transient=True, redirect_stdout=False)
+    task, due = bar.add_task(label, total=1), time.monotonic() + _QUIET_S
+
+    def update(fraction: float) -> None:
+        if sys.stderr.isatty() and time.monotonic() > due:
+            bar.start()
+            bar.update(task, completed=fraction)
+
+    try:
+        yield update
+    finally:
+        if bar.live.is_started:
+            bar.stop()

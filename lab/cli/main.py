@@ -1,0 +1,44 @@
+"""The commands, and how an error becomes a message and an exit status."""
+
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from importlib.metadata import version
+
+from cyclopts import App, CycloptsError, Parameter
+
+from ...sw_model.errors import HebbitError
+from . import doctor, pairing, replay, verilog
+
+app = App(
+    name="hebbit",
+    help="Learning synapses from equation to FPGA.\n\n"
+    "Exit status: 0 done and in agreement, 1 a comparison failed, 2 bad input or a missing tool.",
+    version=lambda: version("hebbit"),
+    default_parameter=Parameter(negative=()),
+    result_action="return_value",
+    help_format="plaintext",  # Markdown would double the time that --help takes
+)
+for command in pairing.pairing, verilog.app, replay.replay, replay.spikes, doctor.doctor:
+    app.command(command)
+
+
+def run(arguments: Sequence[str] | None = None) -> int:
+    try:
+        return app(arguments, exit_on_error=False, print_error=False) or 0
+    except (HebbitError, CycloptsError) as error:
+        print(f"hebbit: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("hebbit: interrupted", file=sys.stderr)
+        return 130
+    except BrokenPipeError:  # as in `hebbit ... | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+
+
+def main() -> None:
+    # Unwinding, as Ctrl-C does, stops the simulators and removes half-written files.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    sys.exit(run())

@@ -1,0 +1,65 @@
+"""Options that several commands share."""
+
+from dataclasses import asdict, dataclass
+from fractions import Fraction
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from cyclopts import Parameter
+
+from ...sw_model.errors import InputError
+from ...sw_model.quantities import Number, exact
+
+if TYPE_CHECKING:
+    from ...sw_model.binary import BinaryRecord
+
+Config = Annotated[Path | None, Parameter(help="The synapse's TOML file. Without one, the defaults.")]
+Json = Annotated[bool, Parameter(help="Print one JSON document, and nothing else.", show_default=False)]
+Out = Annotated[Path | None, Parameter(help="A folder for the tables, the figures and a record of the run.")]
+Sim = Annotated[Literal["icarus", "verilator", "none"], Parameter(help="The simulator that runs the RTL.")]
+Waves = Annotated[bool, Parameter(help="Also write the RTL's waveform to --out.", show_default=False)]
+FormulaRate = Annotated[
+    str | None,
+    Parameter(group="Synapse", help="The pairing rate at which --alpha, --beta or --leak-per-pairing hold."),
+]
+
+_MOST_VALUES = 10**6
+
+
+@Parameter(name="*", group="Synapse")
+@dataclass(frozen=True, kw_only=True)
+class Synapse:
+    """Numbers stay text until they are read exactly."""
+
+    tick_ms: Annotated[str | None, Parameter(help="The time step. 0.1 unless the file says.")] = None
+    window_ms: Annotated[str | None, Parameter(help="t_e, for both directions. 20 unless the file says.")] = None
+    threshold: Annotated[str | None, Parameter(help="v_th, where Decay(0) is 1. 4 unless the file says.")] = None
+    leak_per_s: Annotated[str | None, Parameter(help="The integrators' leak. 0.5 unless the file says.")] = None
+    leak_per_pairing: Annotated[str | None, Parameter(help="The leak as L_int, in one pairing cycle.")] = None
+    alpha: Annotated[str | None, Parameter(help="With --beta, in place of threshold and leak.")] = None
+    beta: Annotated[str | None, Parameter(help="As in 1/n = alpha Decay - beta.")] = None
+    integrator_bits: Annotated[int | None, Parameter(help="Narrow integrators. Left out, they are exact.")] = None
+    weight: Annotated[int | None, Parameter(help="The state bit at the start. 0 unless the file says.")] = None
+
+    def load(self, config: Path | None, rate_hz: Number | None) -> "BinaryRecord":
+        from ..config import load_synapse
+
+        return load_synapse(config, rate_hz=rate_hz, **asdict(self))
+
+
+DEFAULTS = Synapse()
+
+
+def numbers(text: str, option: str) -> list[Fraction]:
+    """`a,b,c`, where each may be `first:last` or `first:last:step`, with `last` included."""
+    values: list[Fraction] = []
+    for part in text.split(","):
+        first, *rest = (exact(number, option) for number in part.split(":"))
+        last, step, *extra = [*rest, *[first, Fraction(1)][len(rest) :]]
+        if extra or step == 0 or (last - first) / step < 0:
+            raise InputError(f"{option}: {part!r} must be first:last:step, with a step that leads to the last")
+        count = (last - first) // step + 1
+        if len(values) + count > _MOST_VALUES:
+            raise InputError(f"{option}: {text!r} is more than {_MOST_VALUES:,} values, which is the limit")
+        values += [first + index * step for index in range(count)]
+    return values

@@ -1,0 +1,118 @@
+"""The synapse's configuration: a TOML file, and the options that override it."""
+
+import tomllib
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, fields
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+from ..sw_model.binary import BinaryRecord, BinaryRule, Formula, Half, quantise
+from ..sw_model.binary.rule import DIRECTIONS
+from ..sw_model.errors import InputError, located, unknown
+from ..sw_model.quantities import Number, non_negative, positive
+from .files import read_text
+
+_HALF_KEYS = [field.name for field in fields(Half)]
+_RULE_KEYS = ["weight", "integrator_bits"]
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    """Decimals are kept as they were written."""
+    try:
+        return tomllib.loads(read_text(path), parse_float=Decimal)
+    except ValueError as error:
+        raise InputError(str(error)) from None
+
+
+def checked(table: object, known: Iterable[str]) -> dict[str, Any]:
+    """A copy of `table`, once it is known to be one, with no key that is not `known`."""
+    if not isinstance(table, dict):
+        raise InputError(f"a table is expected, not {table!r}")
+    for key in table:
+        if key not in known:
+            raise unknown("key", key, known)
+    return dict(table)
+
+
+def synapse_rule(table: object, overrides: Mapping[str, Any]) -> BinaryRule:
+    """The rule of a `[synapse]` table. `overrides` beat both it and its `ltp` and `ltd` tables."""
+    synapse = checked(table, ["rule", *_HALF_KEYS, *_RULE_KEYS, *DIRECTIONS])
+    if (name := synapse.get("rule", "binary")) != "binary":
+        raise unknown("rule", name, ["binary"])
+
+    def among(keys: list[str], values: Mapping[str, Any]) -> dict[str, Any]:
+        return {key: values[key] for key in keys if key in values}
+
+    both = asdict(Half(**among(_HALF_KEYS, synapse)))
+    halves = []
+    for direction in DIRECTIONS:
+        with located(direction):
+            own = checked(synapse.get(direction, {}), _HALF_KEYS)
+            halves.append(Half(**both | own | among(_HALF_KEYS, overrides)))
+    return BinaryRule(*halves, **among(_RULE_KEYS, synapse | dict(overrides)))
+
+
+def load_synapse(
+    config: str | Path | None = None,
+    *,
+    tick_ms: Number | None = None,
+    window_ms: Number | None = None,
+    threshold: Number | None = None,
+    leak_per_s: Number | None = None,
+    leak_per_pairing: Number | None = None,
+    alpha: Number | None = None,
+    beta: Number | None = None,
+    rate_hz: Number | None = None,
+    integrator_bits: int | None = None,
+    weight: int | None = None,
+) -> BinaryRecord:
+    """The quantised synapse of a TOML file, or of the defaults. Each keyword overrides both directions.
+
+    `leak_per_pairing`, or `alpha` with `beta`, give the leak in the formula's own terms, and need `rate_hz`.
+    """
+    if (alpha is None) != (beta is None):
+        raise InputError("alpha and beta go together; give both")
+    if alpha is not None and beta is not None:
+        _refuse_twice("alpha with beta", threshold=threshold, leak_per_s=leak_per_s, leak_per_pairing=leak_per_pairing)
+        formula = Formula.from_alpha_beta(alpha, beta)
+        threshold, leak_per_pairing = formula.threshold, formula.leak_per_pairing
+    if leak_per_pairing is not None:
+        _refuse_twice("leak_per_pairing", leak_per_s=leak_per_s)
+        if rate_hz is None:
+            raise InputError("alpha, beta and leak_per_pairing hold at one pairing rate; give one with --rate-hz")
+        leak_per_s = non_negative(leak_per_pairing, "leak_per_pairing") * positive(rate_hz, "rate_hz")
+
+    given: dict[str, Any] = {"window_ms": window_ms, "threshold": threshold, "leak_per_s": leak_per_s}
+    given |= {"integrator_bits": integrator_bits, "weight": weight}
+    overrides = {key: value for key, value in given.items() if value is not None}
+    rule, document = (
+        synapse_rule(overrides, {}),
+        {},
+    )  # first alone, so that a bad one is not put down to the file
+    if config is not None:
+        with located(config):
+            document = read_toml(Path(config))
+            if misplaced := set(document) & {"rule", *_HALF_KEYS, *_RULE_KEYS}:
+                raise InputError(f"{min(misplaced)} belongs under [synapse]")
+            checked(document, ["tick_ms", "synapse"])
+            positive(document.get("tick_ms", 1), "tick_ms")
+            with located("[synapse]"):
+                rule = synapse_rule(document.get("synapse", {}), overrides)
+    return quantise(rule, tick_ms=document.get("tick_ms", 0.1) if tick_ms is None else tick_ms)
+
+
+def describe(record: BinaryRecord) -> dict[str, Any]:
+    """The parameters as a result's record has them."""
+    return {
+        "tick_ms": record.tick_ms,
+        "asked": asdict(record.asked),
+        "achieved": asdict(record.achieved),
+        "integers": {direction: asdict(half) for direction, half in record.halves.items()},
+    }
+
+
+def _refuse_twice(given: str, **others: object) -> None:
+    for name, value in others.items():
+        if value is not None:
+            raise InputError(f"{given} and {name} are two ways of saying one thing; give only one")

@@ -1,0 +1,31 @@
+"""Which of the tools that hebbit can use are on this machine."""
+
+import platform
+from dataclasses import dataclass
+
+from find_libpython import find_libpython
+
+from ..emulator.cosim.simulators import REQUIREMENTS, find_simulator
+
+
+@dataclass(frozen=True)
+class Tool:
+    """`version` and `path` are None if it is missing. `advice` says how to get it."""
+
+    purpose: str
+    version: str | None
+    path: str | None
+    advice: str
+
+
+def find_tools() -> dict[str, Tool]:
+    tools = {}
+    for name, need in REQUIREMENTS.items():
+        found = find_simulator(name)
+        advice = f"fetched on first use ({need.size}), or now by: hebbit doctor --install --sim {name}"
+        version, path = (found.version, str(found.program)) if found else (None, None)
+        tools[name] = Tool(f"--sim {name}", version, path, advice)
+    library = find_libpython()
+    advice = "install your Python's shared library (Debian: libpython3-dev), or build it with --enable-shared"
+    tools["libpython"] = Tool("cocotb", library and platform.python_version(), library, advice)
+    return tools

@@ -1,0 +1,131 @@
+"""Users' spike files: tables with a header, NEST's, Auryn's, and bare columns. A time unit is never guessed."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..emulator.spikes import UNIT_MS, Spikes, is_whole
+from ..sw_model.errors import InputError, located
+from .tables import Table, read_table
+
+Paths = str | Path | Iterable[str | Path]
+
+_UNITS = {
+    "s": "s|secs?|seconds?",
+    "ms": "ms|msecs?|milliseconds?",
+    "us": "us|usecs?|microseconds?",
+}
+_TIME = re.compile(r"(?:spike_?)?(?:t|times?|time_?stamps?)(?:_(?:in_)?(?P<unit>[a-z]+))?")
+_ID = re.compile(
+    r"(?:(?:unit|neuron|cell|sender|node|cluster|channel|source)s?(?:_?(?:ids?|index|no|number))?|g?ids?|i)"
+)
+
+# Formats with no header, by their file ending: the columns of the id and the time, and the time unit.
+_FORMATS = {".gdf": (0, 1, "ms"), ".ras": (1, 0, "s")}
+
+
+@dataclass(frozen=True)
+class _File:
+    path: Path
+    times: NDArray[np.float64]
+    ids: NDArray[np.float64] | None
+    time_unit: str | None  # if the file says
+
+
+def read_spikes(paths: Paths, *, time_unit: str | None = None) -> Spikes:
+    """The spikes of a file, or of several that make one recording, as NEST's threads write them.
+
+    `time_unit` ("s", "ms" or "us") is for files that do not state theirs.
+    """
+    return read_recordings([paths], time_unit=time_unit)[0]
+
+
+def read_recordings(recordings: Sequence[Paths], *, time_unit: str | None = None) -> list[Spikes]:
+    """`read_spikes` for each recording. One may need `time_unit` while another states a different one."""
+    groups = [[Path(paths)] if isinstance(paths, str | Path) else [*map(Path, paths)] for paths in recordings]
+    if not all(groups):
+        raise InputError("no spike file was given")
+    files = {path: _read(path) for path in dict.fromkeys(path for group in groups for path in group)}
+    if time_unit and not any(file.time_unit in (None, time_unit) for file in files.values()):
+        file = next(iter(files.values()))
+        raise InputError(f"{file.path}: its times are in {file.time_unit}, not {time_unit}; leave --time-unit out")
+    return [_joined([files[path] for path in group], time_unit) for group in groups]
+
+
+def _joined(files: list[_File], time_unit: str | None) -> Spikes:
+    filled = [file for file in files if len(file.times)] or files[:1]
+    for file in filled:
+        if len(file.times) and not (file.time_unit or time_unit):
+            raise InputError(
+                f"{file.path}: it does not say what unit its times are in; give --time-unit s, ms or us, "
+                "or a header such as id,time_ms"
+            )
+    units = {file.time_unit or time_unit or "s" for file in filled}
+    if len(units) > 1 or len({file.ids is None for file in filled}) > 1:
+        raise InputError(f"{', '.join(str(file.path) for file in filled)}: their time units or columns differ")
+    times = np.concatenate([file.times for file in filled])
+    if len(files) == 1 and files[0].ids is None:
+        return Spikes(times, time_unit=units.pop())
+    if filled[0].ids is None:  # each file is a unit
+        ids = np.repeat(np.arange(len(files)), [len(file.times) for file in files])
+        return Spikes(times, ids, time_unit=units.pop(), units=np.arange(len(files)))
+    return Spikes(times, np.concatenate([file.ids for file in filled if file.ids is not None]), time_unit=units.pop())
+
+
+def _read(path: Path) -> _File:
+    with located(path):
+        table = read_table(path, is_header=lambda names: any(map(_TIME.fullmatch, names)))
+        if table.header:
+            id_column, time_column, unit = _named_columns(table, table.header)
+        elif layout := _FORMATS.get(path.suffix.lower()):
+            if table.width != 2 and len(table.columns(0)[0]):
+                raise InputError(f"a {path.suffix} file of spikes has 2 columns, and this has {table.width}")
+            id_column, time_column, unit = layout
+            if table.width != 2:
+                return _File(path, np.empty(0), np.empty(0), unit)
+        else:
+            (id_column, time_column), unit = _bare_columns(table), None
+
+        times, *ids = table.columns(time_column, *[] if id_column is None else [id_column])
+        table.require(np.isfinite(times), time_column, "is not a time")
+        if id_column is not None:
+            table.require(is_whole(ids[0]), id_column, "is not a unit's id, which is a whole number below 2^53")
+        return _File(path, times, ids[0] if ids else None, unit)
+
+
+def _named_columns(table: Table, header: list[str]) -> tuple[int | None, int, str | None]:
+    ids = [index for index, name in enumerate(header) if _ID.fullmatch(name)]
+    times = [index for index, name in enumerate(header) if _TIME.fullmatch(name)]
+    for kind, columns in ("unit", ids), ("time", times):
+        if len(columns) > 1:
+            raise InputError(f"{' and '.join(header[index] for index in columns)} could each be the {kind}; keep one")
+    if not ids and (others := [name for name in header if name and not _TIME.fullmatch(name)]):
+        raise InputError(f"no column names the unit; call it id, or remove {', '.join(others)} if there is one unit")
+    for index, name in enumerate(header):
+        if re.match("trial|sweep", name):
+            (trials,) = table.columns(index)
+            table.require(trials == trials[:1], index, "starts a second trial; give one, or put all on one time axis")
+
+    spelling = next(match["unit"] or "" for match in map(_TIME.fullmatch, header) if match)
+    unit = next((unit for unit in UNIT_MS if re.fullmatch(_UNITS[unit], spelling)), None)
+    if spelling and not unit:
+        raise InputError(f"column {header[times[0]]} is not in a known time unit; use time_s, time_ms or time_us")
+    return (ids[0] if ids else None), times[0], unit
+
+
+def _bare_columns(table: Table) -> tuple[int | None, int]:
+    """With no header, the ids are the one column of whole numbers."""
+    if table.width == 1:
+        return None, 0
+    if table.width == 2:
+        whole = [bool(is_whole(column[np.isfinite(column)]).all()) for column in table.columns(0, 1)]
+        if sum(whole) == 1:
+            return whole.index(True), whole.index(False)
+    raise InputError(
+        f"it has {table.width} columns, and no header that says which are the ids and the times; add one such "
+        "as id,time_ms (or time_ms alone, over one column with decimal commas)"
+    )

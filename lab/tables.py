@@ -1,0 +1,168 @@
+"""Tables of numbers, as simulators, spreadsheets and people save them.
+
+Cells are separated by tabs, semicolons, commas, bars or spaces. Titles above the header, empty rows and `#`
+comments are passed over, and decimal commas are read. Whatever is ambiguous is refused, with its line.
+"""
+
+import csv
+import io
+import re
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..sw_model.errors import InputError
+from .files import read_text
+
+_SEPARATORS = ("\t", ";", ",", "|", " ")
+_LINES_TO_FIND_THE_HEADER = 1000
+_NUMBER = re.compile(r"[-+−]?((\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|nan|inf|infinity)", re.IGNORECASE)
+_MAYBE_THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2},\d{3}")
+_COMMENT = re.compile(r"\s*#(?![A-Z/0]+[!?]|N/A)")  # but a spreadsheet's #N/A or #DIV/0! is a bad value
+
+
+def column_name(cell: str) -> str:
+    """A header in one spelling: `Time (µs)`, `time [us]` and `timeUs` are all `time_us`."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", cell).casefold().replace("μ", "u")
+    return "_".join(re.findall(r"[^\W_]+", spaced))
+
+
+@dataclass(frozen=True)
+class Table:
+    """`header` has the columns' names as `column_name` spells them, or is None if the file has none."""
+
+    text: str
+    separator: str
+    header: list[str] | None
+    width: int
+    skipped_lines: int
+
+    def columns(self, *indices: int, blank: bool = False) -> list[NDArray[np.float64]]:
+        """Those columns' numbers. An empty cell is NaN if `blank` ones are allowed."""
+        with suppress(ValueError), warnings.catch_warnings(action="ignore"):
+            # A clean table is read in C. Anything else goes cell by cell, which can also say what is wrong.
+            numbers = np.loadtxt(
+                _lines(self.text),
+                delimiter=self.separator.strip() or None,
+                skiprows=self.skipped_lines,
+                comments=None,
+                ndmin=2,
+            )
+            if numbers.shape[1] == self.width:
+                return [numbers[:, index].copy() for index in indices]
+        return [self._column(index, blank) for index in indices]
+
+    def require(self, good: NDArray[np.bool_], index: int, problem: str) -> None:
+        """Refuse the first row that is not `good`, by its line and its cell in column `index`."""
+        if not good.all():
+            line, cells = next(islice(self._rows(), int(np.argmin(good)), None))
+            raise InputError(f"line {line}: {cells[index]!r} {problem}")
+
+    def _rows(self) -> Iterator[tuple[int, list[str]]]:
+        for number, line in islice(enumerate(_lines(self.text), 1), self.skipped_lines, None):
+            cells = [] if _COMMENT.match(line) else _split(line, self.separator)
+            if len(cells) > self.width:
+                raise InputError(
+                    f"line {number}: {len(cells)} cells where {self.width} are expected: {line.strip()[:80]!r}"
+                )
+            if cells and not (cells[0][:1].isalpha() and [column_name(cell) for cell in cells] == self.header):
+                yield number, cells + [""] * (self.width - len(cells))
+
+    def _column(self, index: int, blank: bool) -> NDArray[np.float64]:
+        cells = [cells[index] or "nan" * blank for _, cells in self._rows()]
+        name = self.header[index] if self.header else f"column {index + 1}"
+        self.require(np.array([bool(_NUMBER.fullmatch(cell)) for cell in cells]), index, f"is not a number ({name})")
+        commas = np.array(["," in cell for cell in cells])
+        if commas.any():
+            if any("." in cell for cell in cells):
+                self.require(~commas, index, "has a comma where others have a point; use one decimal mark")
+            if self.separator != ";" and all(_MAYBE_THOUSANDS.fullmatch(cell) for cell in cells if "," in cell):
+                self.require(~commas, index, "may have a decimal or a thousands comma; save it with decimal points")
+        return np.array([float(cell.replace(",", ".").replace("−", "-")) for cell in cells])
+
+
+def read_table(path: Path, is_header: Callable[[list[str]], bool]) -> Table:
+    """Find where the table in a file starts. `is_header` is shown lines as column names."""
+    text = read_text(path)
+    top = list(islice(enumerate(_lines(text), 1), _LINES_TO_FIND_THE_HEADER))
+    top = [(number, line) for number, line in top if re.search(r"\w", line)]
+    found = None
+    for position, (number, line) in enumerate(top):
+        below = next((later for _, later in top[position + 1 :] if not _COMMENT.match(later)), "")
+        if header := _as_header(line, below, is_header):
+            found = Table(text, header[0], header[1], len(header[1]), number)
+            continue
+        if _COMMENT.match(line) or not _starts_with_a_number(line):
+            continue
+        if found:
+            return found
+        rest = [later for _, later in top[position:] if not _COMMENT.match(later)]
+        # A title may start with a number too, but then it has a header below it.
+        if _all_numbers(line) or not any(_as_header(later, "", is_header) for later in rest):
+            return _headless(text, number, rest)
+    if found is None and any(not _COMMENT.match(line) for _, line in top):
+        raise InputError("it has neither a known header nor a row of numbers")
+    return found or _headless(text, len(top) and top[-1][0] + 1, [])
+
+
+def _as_header(line: str, below: str, is_header: Callable[[list[str]], bool]) -> tuple[str, list[str]] | None:
+    """The separator and names. A commented-out header counts only if it fits the row below it."""
+    commented = _COMMENT.match(line)
+    bare = line.lstrip("# ") if commented else line
+    separator = _separator(bare)
+    if separator == " ":
+        if _separator(below) != " " or len(below.split()) == 1:
+            separator = "\t"  # one name with spaces in it, over cells that may have decimal commas
+        else:
+            bare = re.sub(r" +([(\[]\w+[)\]])", r"\1", bare)  # a unit belongs to the name before it
+    names = [column_name(cell) for cell in _split(bare, separator)]
+    if separator == "\t" and len(names) > 1 and _separator(below) == " " and len(below.split()) == len(names):
+        separator = " "
+    if not is_header(names) or (commented and len(_split(below, separator)) != len(names)):
+        return None
+    return separator, names
+
+
+def _headless(text: str, first_line: int, lines: list[str]) -> Table:
+    separator = _separator(lines[0]) if lines else " "
+    if separator == "," and all(len(line.split()) > 1 and ", " not in line for line in lines):
+        separator = " "  # the commas are decimal
+    width = len(_split(lines[0], separator)) if lines else 1
+    return Table(text, separator, None, width, max(first_line - 1, 0))
+
+
+def _lines(text: str) -> io.TextIOWrapper:
+    return io.TextIOWrapper(io.BytesIO(text.encode()), encoding="utf-8")
+
+
+def _separator(line: str) -> str:
+    unquoted = re.sub(r'"[^"]*"', "x", line).rstrip()
+    return next((separator for separator in _SEPARATORS if separator in unquoted), " ")
+
+
+def _split(line: str, separator: str) -> list[str]:
+    """The cells, up to the last that is not empty."""
+    if separator == " ":
+        line = " ".join(line.split())
+    if '"' in line:
+        cells = next(csv.reader([line[: csv.field_size_limit()]], delimiter=separator, skipinitialspace=True))
+    else:
+        cells = line.split(separator)
+    cells = [cell.strip() for cell in cells]
+    while cells and not cells[-1].strip(",;"):
+        cells.pop()
+    return cells
+
+
+def _starts_with_a_number(line: str) -> bool:
+    return bool(_NUMBER.fullmatch(next(filter(None, _split(line, _separator(line))), "")))
+
+
+def _all_numbers(line: str) -> bool:
+    return all(_NUMBER.fullmatch(cell) for cell in _split(line, _separator(line)) if cell)

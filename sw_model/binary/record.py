@@ -1,0 +1,85 @@
+"""The binary rule in integers. The model and the gateware are both made from this, and share nothing else."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+
+from ..quantities import show
+from .rule import BinaryRule, Half
+
+
+@dataclass(frozen=True, kw_only=True)
+class HalfRecord:
+    """One direction, in ticks and integrator levels.
+
+    `age` ticks after its spike, the delay element shows gain (window - age)^2 / 2^shift, to the nearest level.
+    By tick t the leak has taken floor(leak t / 2^leak_shift) levels. Both shifts are 0 unless the integrator is
+    narrow.
+    """
+
+    # The shape, which the gateware compiles in.
+    bits: int
+    shift: int = 0
+    leak_shift: int = 0
+    # The values, which may be ports.
+    window: int
+    gain: int
+    threshold: int
+    leak: int
+
+    @property
+    def unit(self) -> Fraction:
+        """The levels in Decay[0] = 1."""
+        return Fraction(self.gain * self.window**2, 2**self.shift)
+
+    @property
+    def exact(self) -> bool:
+        """Whether nothing is rounded at run time, so that counts equal the formula's."""
+        return self.shift == 0 and self.leak_shift == 0
+
+    def achieved(self, tick_ms: Fraction) -> Half:
+        return Half(
+            window_ms=self.window * tick_ms,
+            threshold=self.threshold / self.unit,
+            leak_per_s=Fraction(self.leak, 2**self.leak_shift) / self.unit * 1000 / tick_ms,
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class BinaryRecord:
+    """A quantised binary rule, and the rule that was `asked` for."""
+
+    ltp: HalfRecord
+    ltd: HalfRecord
+    tick_ms: Fraction
+    asked: BinaryRule
+
+    @property
+    def halves(self) -> dict[str, HalfRecord]:
+        return {"ltp": self.ltp, "ltd": self.ltd}
+
+    @property
+    def weight(self) -> int:
+        """The state bit after reset."""
+        return self.asked.weight
+
+    @property
+    def achieved(self) -> BinaryRule:
+        ltp, ltd = (half.achieved(self.tick_ms) for half in self.halves.values())
+        return BinaryRule(ltp, ltd, weight=self.weight, integrator_bits=self.asked.integrator_bits)
+
+    def comparison(self) -> list[tuple[str, str, str, str]]:
+        """Asked against achieved, as rows of (parameter, asked, achieved, in hardware)."""
+        rows = []
+        for direction, half in self.halves.items():
+            asked, achieved = self.asked.halves[direction], half.achieved(self.tick_ms)
+            leak = f"{half.leak}/2^{half.leak_shift}" if half.leak_shift else half.leak
+            hardware = {
+                "window_ms": f"{half.window} ticks",
+                "threshold": f"{half.threshold} levels, in {half.bits} bits",
+                "leak_per_s": f"{leak} levels a tick",
+            }
+            rows += [
+                (f"{direction} {key}", show(getattr(asked, key)), show(getattr(achieved, key)), text)
+                for key, text in hardware.items()
+            ]
+        return rows

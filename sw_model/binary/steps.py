@@ -1,0 +1,40 @@
+"""The binary rule's arithmetic, as scalar steps that know no memory layout.
+
+Every kernel that runs the rule is built on these. `hebbit.hdl.binary` states the same rule a second time.
+"""
+
+from ..compiled import step
+
+
+@step
+def quadratic(age: int, window: int, gain: int, shift: int) -> int:
+    """The delay element, `age` ticks after its spike."""
+    left = max(window - age, 0)
+    return (gain * left * left + (1 << shift >> 1)) >> shift
+
+
+@step
+def leak_over(ticks: int, phase: int, leak: int, leak_shift: int, bits: int) -> tuple[int, int]:
+    """The levels that leak in `ticks`, and the fraction of a level (`phase`) that is carried on.
+
+    Carrying the fraction makes one long leap equal many short steps. A leap that would empty any integrator
+    gives 2^bits, so that no gap is long enough to overflow.
+    """
+    carried = (phase + ticks * leak) & ((1 << leak_shift) - 1)  # the low bits are right even past 2^63
+    if float(ticks) * float(leak) >= float(2 << (bits + leak_shift)):
+        return 1 << bits, carried
+    return (phase + ticks * leak) >> leak_shift, carried
+
+
+@step
+def drain(level: int, leaked: int) -> int:
+    """The leak is linear, and stops at zero."""
+    return max(level - leaked, 0)
+
+
+@step
+def integrate(level: int, sample: int, threshold: int) -> tuple[int, bool]:
+    """Add a sample. An integrator that reaches its threshold says so, and returns to zero."""
+    total = level + sample
+    reached = total >= threshold
+    return (0 if reached else total), reached

@@ -1,0 +1,33 @@
+"""How step functions and kernels are compiled and cached."""
+
+import functools
+import hashlib
+import inspect
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar, cast
+
+import numba
+
+F = TypeVar("F", bound=Callable[..., object])
+
+
+def step(function: F) -> F:
+    """A small function that is inlined into the kernels that call it."""
+    return cast(F, numba.njit(forceinline=True, error_model="numpy")(function))
+
+
+def kernel(function: F) -> F:
+    """A loop that Python calls. Its machine code is cached on disk.
+
+    Numba notices only changes to a kernel's own file. It names cache files after the function, so a digest of
+    every source that the kernel can call goes into that name, and a stale entry is never found.
+    """
+    function.__qualname__ += "_" + _digest(Path(__file__).parent, Path(inspect.getfile(function)).parent)
+    return cast(F, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+
+
+@functools.cache
+def _digest(*folders: Path) -> str:
+    sources = sorted({path for folder in folders for path in folder.rglob("*.py")})
+    return hashlib.sha256(b"\0".join(path.read_bytes() for path in sources)).hexdigest()[:12]

@@ -1,0 +1,34 @@
+"""The errors that a user can mend. The command line prints their message and exits with status 2."""
+
+import difflib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+
+class HebbitError(Exception):
+    """Something stopped the job, and the message says how to mend it."""
+
+
+class InputError(HebbitError, ValueError):
+    """A parameter or a file is wrong."""
+
+
+class ToolError(HebbitError, RuntimeError):
+    """A simulator or another tool is missing, or did not finish its job."""
+
+
+def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
+    """The error for a misspelt name, which offers the nearest known one."""
+    choices = list(known)
+    nearest = difflib.get_close_matches(str(name).lower(), choices, n=1, cutoff=0.5)
+    hint = f"did you mean {nearest[0]!r}?" if nearest else f"choose from {', '.join(choices)}"
+    return InputError(f"unknown {kind} {name!r}; {hint}")
+
+
+@contextmanager
+def located(place: object) -> Iterator[None]:
+    """Start the message of any `InputError` raised inside with the file, table or part that it is about."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
