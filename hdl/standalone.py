@@ -10,6 +10,12 @@ from ..sw_model.errors import InputError
 from ..sw_model.quantities import show
 
 
+def clocks_per_tick(clock_mhz: Fraction, tick_ms: Fraction) -> Fraction:
+    if (clocks := clock_mhz * 1000 * tick_ms) < 1:
+        raise InputError(f"a tick would be {show(clocks)} clocks; use a faster clock or a longer tick")
+    return clocks
+
+
 class Ticker(wiring.Component):
     """`tick` is high for one clock in every `clocks`.
 
@@ -19,8 +25,6 @@ class Ticker(wiring.Component):
     tick: Signal
 
     def __init__(self, clocks: Fraction) -> None:
-        if clocks < 1:
-            raise InputError(f"a tick would be {show(clocks)} clocks; use a faster clock or a longer tick")
         self._clocks = clocks
         super().__init__({"tick": Out(1)})
 
@@ -67,8 +71,8 @@ class Standalone(wiring.Component):
 
     overrun: Signal
 
-    def __init__(self, synapse: wiring.Component, clocks_per_tick: Fraction) -> None:
-        self._ticker = Ticker(clocks_per_tick)
+    def __init__(self, synapse: wiring.Component, clocks: Fraction) -> None:
+        self._ticker = Ticker(clocks)
         self._synapse = synapse
         self._ports = {name: member for name, member in synapse.signature.members.items() if name != "tick"}
         super().__init__(self._ports | {"overrun": Out(1)})

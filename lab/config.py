@@ -38,7 +38,7 @@ def checked(table: object, known: Iterable[str]) -> dict[str, Any]:
 def synapse_rule(table: object, overrides: Mapping[str, Any]) -> BinaryRule:
     """The rule of a `[synapse]` table. `overrides` beat both it and its `ltp` and `ltd` tables."""
     synapse = checked(table, ["rule", *_HALF_KEYS, *_RULE_KEYS, *DIRECTIONS])
-    if (name := synapse.get("rule", "binary")) != "binary":
+    if str(name := synapse.get("rule", "binary")).lower() != "binary":
         raise unknown("rule", name, ["binary"])
 
     def among(keys: list[str], values: Mapping[str, Any]) -> dict[str, Any]:

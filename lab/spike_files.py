@@ -81,12 +81,12 @@ def _read(path: Path) -> _File:
         table = read_table(path, is_header=lambda names: any(map(_TIME.fullmatch, names)))
         if table.header:
             id_column, time_column, unit = _named_columns(table, table.header)
+        elif not table.width:
+            return _File(path, np.empty(0), np.empty(0), None)
         elif layout := _FORMATS.get(path.suffix.lower()):
-            if table.width != 2 and len(table.columns(0)[0]):
+            if table.width != 2:
                 raise InputError(f"a {path.suffix} file of spikes has 2 columns, and this has {table.width}")
             id_column, time_column, unit = layout
-            if table.width != 2:
-                return _File(path, np.empty(0), np.empty(0), unit)
         else:
             (id_column, time_column), unit = _bare_columns(table), None
 

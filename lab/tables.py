@@ -133,7 +133,7 @@ def _headless(text: str, first_line: int, lines: list[str]) -> Table:
     separator = _separator(lines[0]) if lines else " "
     if separator == "," and all(len(line.split()) > 1 and ", " not in line for line in lines):
         separator = " "  # the commas are decimal
-    width = len(_split(lines[0], separator)) if lines else 1
+    width = len(_split(lines[0], separator)) if lines else 0
     return Table(text, separator, None, width, max(first_line - 1, 0))
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import cocotb
+from cocotb.triggers import Timer
 
 from .driver import Driver
 
@@ -15,6 +16,7 @@ async def run_jobs(harness: Any) -> None:
     design, jobs = pickle.loads((shared / "jobs.pickle").read_bytes())
     driver = Driver(harness, design, Path("progress"))
     results = {}
+    await Timer(1, "ns")  # Icarus 11 cuts a signal off from its readers if it is written at time 0
     for index, job in enumerate(jobs):
         try:
             (shared / f"{index}.taken").touch(exist_ok=False)

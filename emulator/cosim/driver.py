@@ -22,7 +22,7 @@ class Job(Protocol):
 
 
 class Driver:
-    """Drives the harness. Inputs change, and outputs are read, half a clock away from the rising edge."""
+    """Drives the harness. Inputs change, and outputs are read, while the clock is low."""
 
     def __init__(self, harness: Any, design: Design, progress_file: Path) -> None:
         self.design = design

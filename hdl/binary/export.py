@@ -4,8 +4,8 @@ from amaranth.lib import wiring
 
 from ...sw_model.binary import BinaryRecord
 from ...sw_model.quantities import Number, positive, show
-from ..standalone import Standalone
-from ..verilog import Export, aligned, export
+from ..standalone import Standalone, clocks_per_tick
+from ..verilog import Export, aligned, check_module_name, export
 from .synapse import LATENCY, BinarySynapse, port_values
 
 _RULE = [
@@ -43,6 +43,7 @@ def synapse_verilog(
     clock_mhz: Number | None = None,
 ) -> Export:
     """The synapse as Verilog. `tunable` makes its parameters ports, and `clock_mhz` wraps it for a board."""
+    check_module_name(module)
     tick_ms = show(record.tick_ms)
     component: wiring.Component
     if clock_mhz is None:
@@ -53,7 +54,7 @@ def synapse_verilog(
         ]
     else:
         clock_mhz = positive(clock_mhz, "clock_mhz")
-        clocks = clock_mhz * 1000 * record.tick_ms
+        clocks = clocks_per_tick(clock_mhz, record.tick_ms)
         component = Standalone(BinarySynapse(record, tunable=tunable), clocks)
         timing = [
             f"  clk runs at {show(clock_mhz)} MHz, and a tick of {tick_ms} ms is made every {show(clocks)} clocks.",

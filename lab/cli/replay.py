@@ -103,7 +103,7 @@ def _show(result: "Replay") -> None:
         f"{len(result.pre.ticks):,} pre and {len(result.post.ticks):,} post spikes through "
         f"{weights.shape[0]:,} × {weights.shape[1]:,} synapses: {int(weights.sum()):,} end in state 1."
     )
-    print(f"Thresholds were reached {result.ltp_events:,} times for LTP and {result.ltd_events:,} times for LTD.")
+    print(f"Thresholds reached: {result.ltp_events:,} for LTP, {result.ltd_events:,} for LTD.")
     if merged := result.pre.merged + result.post.merged:
         print(f"{merged:,} spikes were merged with another of their tick.")
     if result.rtl:

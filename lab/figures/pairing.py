@@ -25,8 +25,7 @@ _MARKS: dict[str, dict[str, Any]] = {
         "marker": "s",
         "markersize": 8,
         "markerfacecolor": "none",
-        "markeredgewidth": 0.6,
-        "color": "black",
+        "markeredgewidth": 0.4,
     },
     "disagrees": {"marker": "x", "markersize": 9, "color": "red"},
 }

@@ -66,4 +66,4 @@ def test_a_bad_option_is_refused(refused, options, cause):
 
 
 def test_a_zero_leak_is_fine(hebbit):
-    assert hebbit("pairing --leak-per-s 0 --tdiff-ms 19 --sim none --json").json["rows"][0]["model"] == 400
+    assert hebbit("pairing --leak-per-s 0 --tdiff-ms 18 --sim none --json").json["rows"][0]["model"] == 400

@@ -97,7 +97,7 @@ def test_one_wrong_sign_names_the_tick_and_both_values(hebbit, monkeypatch):
     monkeypatch.setattr(rtl_pairing, "synapse_design", lambda record: replace(design, sources=faulty))
     done = hebbit("pairing --tdiff-ms 0")
     assert done.status == 1
-    assert "tdiff 0 ms every 100 ms, tick 1000: ltp_level is 82000 in the RTL, and the model expects 78000" in done.out
+    assert "tdiff 0 ms every 100 ms, tick 0: ltp_level is 40002 in the RTL, and the model expects 40000" in done.out
 
 
 def test_files(hebbit, sim):

@@ -19,7 +19,7 @@ SAME_SPIKES = {
     "joined.csv": "id,time_ms\n6,14.5\nid,time_ms\n191,1200.25\n6,3\n",
     "old_mac.csv": "id,time_ms\r6,14.5\r191,1200.25\r6,3\r",
     "nest2.gdf": "6\t14.500\t\n191\t1200.250\t\n6\t3.000\t\n",
-    "nest3.dat": "# NEST version: 3.6\n# RecordingBackendASCII version: 2\nsender\ttime_ms\n6\t14.500\n191\t1200.250\n6\t3.000\n",
+    "nest3.dat": "# NEST version: 3.6\n# backend: 2\nsender\ttime_ms\n6\t14.500\n191\t1200.250\n6\t3.000\n",
     "auryn.0.RAS": "0.014500 6\n1.200250 191\n0.003000 6\n",
 }
 

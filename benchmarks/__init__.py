@@ -1,0 +1,1 @@
+"""Speed, memory and area. `make bench WORKLOAD=NAME` writes build/bench/NAME.json."""
