@@ -2,18 +2,22 @@
 
 import tomllib
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, fields
+from dataclasses import asdict
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
-from ..sw_model.binary import BinaryRecord, BinaryRule, Formula, Half, quantise
+from ..sw_model.binary import BinaryRecord, BinaryRule, Exponential, Formula, Half, Tabulated, quantise
 from ..sw_model.binary.rule import DIRECTIONS
+from ..sw_model.binary.shapes import Shape
 from ..sw_model.errors import InputError, located, unknown
 from ..sw_model.quantities import Number, non_negative, positive
 from .files import read_text
+from .measurements import read_decay
 
-_HALF_KEYS = [field.name for field in fields(Half)]
+_NUMBER_KEYS = ["window_ms", "threshold", "leak_per_s"]
+_SHAPE_KEYS = ["decay", "tau_ms"]
+_HALF_KEYS = _NUMBER_KEYS + _SHAPE_KEYS
 _RULE_KEYS = ["weight", "integrator_bits"]
 
 
@@ -35,8 +39,11 @@ def checked(table: object, known: Iterable[str]) -> dict[str, Any]:
     return dict(table)
 
 
-def synapse_rule(table: object, overrides: Mapping[str, Any]) -> BinaryRule:
-    """The rule of a `[synapse]` table. `overrides` beat both it and its `ltp` and `ltd` tables."""
+def synapse_rule(table: object, overrides: Mapping[str, Any], folder: Path) -> BinaryRule:
+    """The rule of a `[synapse]` table. `overrides` beat both it and its `ltp` and `ltd` tables.
+
+    A file that it names is looked for in `folder`.
+    """
     synapse = checked(table, ["rule", *_HALF_KEYS, *_RULE_KEYS, *DIRECTIONS])
     if str(name := synapse.get("rule", "binary")).lower() != "binary":
         raise unknown("rule", name, ["binary"])
@@ -44,13 +51,35 @@ def synapse_rule(table: object, overrides: Mapping[str, Any]) -> BinaryRule:
     def among(keys: list[str], values: Mapping[str, Any]) -> dict[str, Any]:
         return {key: values[key] for key in keys if key in values}
 
-    both = asdict(Half(**among(_HALF_KEYS, synapse)))
+    def half(*layers: Mapping[str, Any]) -> Half:
+        """Later layers win. A decay and its time constant come from one layer."""
+        shape = next((found for layer in reversed(layers) if (found := among(_SHAPE_KEYS, layer))), {})
+        numbers = {key: value for layer in layers for key, value in among(_NUMBER_KEYS, layer).items()}
+        return Half(**numbers, shape=_shape(folder, **shape))
+
+    half(among(_NUMBER_KEYS, synapse))  # first alone, so that a bad value is not put down to a direction
     halves = []
     for direction in DIRECTIONS:
         with located(direction):
-            own = checked(synapse.get(direction, {}), _HALF_KEYS)
-            halves.append(Half(**both | own | among(_HALF_KEYS, overrides)))
+            halves.append(half(synapse, checked(synapse.get(direction, {}), _HALF_KEYS), overrides))
     return BinaryRule(*halves, **among(_RULE_KEYS, synapse | dict(overrides)))
+
+
+def _shape(folder: Path, decay: object = None, tau_ms: Number | None = None) -> Shape | None:
+    name = decay.lower() if isinstance(decay, str) else decay
+    if tau_ms is not None:
+        if name not in (None, "exponential"):
+            raise InputError('tau_ms goes only with decay = "exponential"')
+        return Exponential(tau_ms)
+    if name == "exponential":
+        raise InputError('decay = "exponential" needs its time constant, tau_ms')
+    if isinstance(decay, list):
+        return Tabulated(decay)
+    if isinstance(decay, str) and "." in decay:
+        return read_decay(folder / decay)
+    if name not in (None, "quadratic"):
+        raise unknown("decay", decay, ["quadratic", "exponential", "FILE.csv"])
+    return None
 
 
 def load_synapse(
@@ -58,6 +87,7 @@ def load_synapse(
     *,
     tick_ms: Number | None = None,
     window_ms: Number | None = None,
+    tau_ms: Number | None = None,
     threshold: Number | None = None,
     leak_per_s: Number | None = None,
     leak_per_pairing: Number | None = None,
@@ -84,10 +114,10 @@ def load_synapse(
         leak_per_s = non_negative(leak_per_pairing, "leak_per_pairing") * positive(rate_hz, "rate_hz")
 
     given: dict[str, Any] = {"window_ms": window_ms, "threshold": threshold, "leak_per_s": leak_per_s}
-    given |= {"integrator_bits": integrator_bits, "weight": weight}
+    given |= {"tau_ms": tau_ms, "integrator_bits": integrator_bits, "weight": weight}
     overrides = {key: value for key, value in given.items() if value is not None}
     rule, document = (
-        synapse_rule(overrides, {}),
+        synapse_rule(overrides, {}, Path()),
         {},
     )  # first alone, so that a bad one is not put down to the file
     if config is not None:
@@ -98,16 +128,21 @@ def load_synapse(
             checked(document, ["tick_ms", "synapse"])
             positive(document.get("tick_ms", 1), "tick_ms")
             with located("[synapse]"):
-                rule = synapse_rule(document.get("synapse", {}), overrides)
+                rule = synapse_rule(document.get("synapse", {}), overrides, Path(config).parent)
     return quantise(rule, tick_ms=document.get("tick_ms", 0.1) if tick_ms is None else tick_ms)
 
 
 def describe(record: BinaryRecord) -> dict[str, Any]:
     """The parameters as a result's record has them."""
+
+    def plain(rule: BinaryRule) -> dict[str, Any]:
+        halves = {name: {key: getattr(half, key) for key in _NUMBER_KEYS} for name, half in rule.halves.items()}
+        return halves | {key: getattr(rule, key) for key in _RULE_KEYS}
+
     return {
         "tick_ms": record.tick_ms,
-        "asked": asdict(record.asked),
-        "achieved": asdict(record.achieved),
+        "asked": plain(record.asked),
+        "achieved": plain(record.achieved),
         "integers": {direction: asdict(half) for direction, half in record.halves.items()},
     }
 

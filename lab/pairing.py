@@ -85,9 +85,11 @@ class Pairing:
             return "the narrow integrator rounds away what the formula would add up; give it more bits"
         if usable := half.usable_window_ms(rate_hz):
             return f"every tdiff is outside the usable window of {usable:.4g} ms; try closer spikes or a finer tick"
+        peak = self.record.halves[direction].peak / self.record.halves[direction].unit
         return (
             f"the leak in one cycle, L_int = {show(half.formula(rate_hz).leak_per_pairing)}, takes away even the "
-            f"largest sample, 1, so nothing can ever add up; pair faster than {show(half.leak_per_s)} Hz or leak less"
+            f"largest sample, so nothing can ever add up; pair faster than {show(half.leak_per_s / peak)} Hz, "
+            "or leak less"
         )
 
     def summary(self) -> dict[str, Any]:

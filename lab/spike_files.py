@@ -8,17 +8,12 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from ..emulator.spikes import UNIT_MS, Spikes, is_whole
+from ..emulator.spikes import Spikes, is_whole
 from ..sw_model.errors import InputError, located
-from .tables import Table, read_table
+from .tables import Table, read_table, time_unit_named
 
 Paths = str | Path | Iterable[str | Path]
 
-_UNITS = {
-    "s": "s|secs?|seconds?",
-    "ms": "ms|msecs?|milliseconds?",
-    "us": "us|usecs?|microseconds?",
-}
 _TIME = re.compile(r"(?:spike_?)?(?:t|times?|time_?stamps?)(?:_(?:in_)?(?P<unit>[a-z]+))?")
 _ID = re.compile(
     r"(?:(?:unit|neuron|cell|sender|node|cluster|channel|source)s?(?:_?(?:ids?|index|no|number))?|g?ids?|i)"
@@ -111,10 +106,7 @@ def _named_columns(table: Table, header: list[str]) -> tuple[int | None, int, st
             table.require(trials == trials[:1], index, "starts a second trial; give one, or put all on one time axis")
 
     spelling = next(match["unit"] or "" for match in map(_TIME.fullmatch, header) if match)
-    unit = next((unit for unit in UNIT_MS if re.fullmatch(_UNITS[unit], spelling)), None)
-    if spelling and not unit:
-        raise InputError(f"column {header[times[0]]} is not in a known time unit; use time_s, time_ms or time_us")
-    return (ids[0] if ids else None), times[0], unit
+    return (ids[0] if ids else None), times[0], time_unit_named(spelling) if spelling else None
 
 
 def _bare_columns(table: Table) -> tuple[int | None, int]:

@@ -24,6 +24,8 @@ _SEPARATORS = ("\t", ";", ",", "|", " ")
 _LINES_TO_FIND_THE_HEADER = 1000
 _NUMBER = re.compile(r"[-+−]?((\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|nan|inf|infinity)", re.IGNORECASE)
 _MAYBE_THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2},\d{3}")
+_TIME_UNITS = {"s": "s|secs?|seconds?", "ms": "ms|msecs?|milliseconds?", "us": "us|usecs?|microseconds?"}
+_BLANKS = ("", "-", "na", "n/a", "#n/a", "none", "null", "never")
 _COMMENT = re.compile(r"\s*#(?![A-Z/0]+[!?]|N/A)")  # but a spreadsheet's #N/A or #DIV/0! is a bad value
 
 
@@ -31,6 +33,14 @@ def column_name(cell: str) -> str:
     """A header in one spelling: `Time (µs)`, `time [us]` and `timeUs` are all `time_us`."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", cell).casefold().replace("μ", "u")
     return "_".join(re.findall(r"[^\W_]+", spaced))
+
+
+def time_unit_named(spelling: str) -> str:
+    """The unit at the end of a column's name, as "s", "ms" or "us"."""
+    for unit, pattern in _TIME_UNITS.items():
+        if re.fullmatch(pattern, spelling):
+            return unit
+    raise InputError(f"a column is in {spelling!r}, which is not a known time unit; use s, ms or us")
 
 
 @dataclass(frozen=True)
@@ -44,7 +54,7 @@ class Table:
     skipped_lines: int
 
     def columns(self, *indices: int, blank: bool = False) -> list[NDArray[np.float64]]:
-        """Those columns' numbers. An empty cell is NaN if `blank` ones are allowed."""
+        """Those columns' numbers. An empty cell, or a word for one, is NaN if `blank` ones are allowed."""
         with suppress(ValueError), warnings.catch_warnings(action="ignore"):
             # A clean table is read in C. Anything else goes cell by cell, which can also say what is wrong.
             numbers = np.loadtxt(
@@ -75,7 +85,9 @@ class Table:
                 yield number, cells + [""] * (self.width - len(cells))
 
     def _column(self, index: int, blank: bool) -> NDArray[np.float64]:
-        cells = [cells[index] or "nan" * blank for _, cells in self._rows()]
+        cells = [cells[index] for _, cells in self._rows()]
+        if blank:
+            cells = ["nan" if cell.lower() in _BLANKS else cell for cell in cells]
         name = self.header[index] if self.header else f"column {index + 1}"
         self.require(np.array([bool(_NUMBER.fullmatch(cell)) for cell in cells]), index, f"is not a number ({name})")
         commas = np.array(["," in cell for cell in cells])

@@ -1,7 +1,5 @@
 """The delay element: a quadratic decay with no multiplier."""
 
-from typing import Any
-
 from amaranth import Module, Mux, Signal, signed
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
@@ -11,6 +9,8 @@ from ...sw_model.binary import HalfRecord
 
 def delay_values(half: HalfRecord) -> dict[str, int]:
     """What the delay element starts from. The peak holds half a level more, so that the shift rounds."""
+    if half.table:
+        return {}
     return {
         "peak": half.gain * half.window**2 + (1 << half.shift >> 1),
         "slope": half.gain * (2 * half.window - 1),
@@ -45,15 +45,16 @@ class DelayElement(wiring.Component):
         if tunable:
             members |= {name: In(value.bit_length()) for name, value in self._values.items()}
         super().__init__(members)
+        # The registers, for the next tick. The proofs look at them.
+        self.height = Signal(self._values["peak"].bit_length())
+        self.step = Signal(signed(self._values["slope"].bit_length() + 1))
+        self.started_gain = Signal(half.gain.bit_length())
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
         peak, slope, gain = (getattr(self, name) if self._tunable else value for name, value in self._values.items())
-        height = Signal(self._values["peak"].bit_length())
-        step = Signal(signed(self._values["slope"].bit_length() + 1))
-        running = step[-1]
-
-        started_gain: Any = Signal.like(gain) if self._tunable else gain
+        height, step, running = self.height, self.step, self.step[-1]
+        started_gain = self.started_gain if self._tunable else gain
         with m.If(self.tick & (self.start | running)):
             m.d.sync += [
                 height.eq(Mux(self.start, peak - slope, height + step)),
@@ -62,7 +63,7 @@ class DelayElement(wiring.Component):
 
         if self._tunable:
             with m.If(self.tick & self.start):
-                m.d.sync += started_gain.eq(gain)
+                m.d.sync += self.started_gain.eq(gain)
             # Constants land exactly on zero. Ports can be given values that would overshoot it, or stop short.
             with m.If(self.tick & Mux(self.start, slope > peak, ~running | (height + step < 0))):
                 m.d.sync += height.eq(0)

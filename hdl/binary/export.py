@@ -10,9 +10,9 @@ from .synapse import LATENCY, BinarySynapse, port_values
 
 _RULE = [
     "Rule",
-    "  A pre spike starts a delay element, (1 - tdiff/window)^2. A post spike adds its output to",
-    "  the leaky LTP integrator, which on reaching its threshold sets the bit and returns to 0.",
-    "  LTD is the mirror image, and clears the bit. Spikes in one tick count as pre before post.",
+    "  A pre spike starts a delay element, (1 - tdiff/window)^2 or a table. A post spike adds its",
+    "  output to the leaky LTP integrator, which on reaching its threshold sets the bit and returns",
+    "  to 0. LTD is the mirror image, and clears the bit. Spikes in one tick count as pre before post.",
 ]
 
 _PORTS = {
@@ -81,6 +81,7 @@ def _ports(record: BinaryRecord) -> dict[str, str]:
         ports[f"{direction}_level"] = f"the {direction.upper()} integrator; Decay[0] is {show(half.unit)} levels"
         fraction = f"/2^{half.leak_shift}" if half.leak_shift else ""
         for name, text in _PARAMETER_PORTS.items():
-            meaning = text.format(rounding=1 << half.shift >> 1, fraction=fraction).removesuffix(" + 0")
-            ports[f"{direction}_{name}"] = f"{meaning}; {values[f'{direction}_{name}']} for the parameters above"
+            if (port := f"{direction}_{name}") in values:
+                meaning = text.format(rounding=1 << half.shift >> 1, fraction=fraction).removesuffix(" + 0")
+                ports[port] = f"{meaning}; {values[port]} for the parameters above"
     return ports

@@ -43,6 +43,9 @@ class LeakyIntegrator(wiring.Component):
             leak_bits = max(half.bits + half.leak_shift, half.leak.bit_length())
             members |= {"threshold": In(half.bits), "leak": In(leak_bits)}
         super().__init__(members | {"reached": Out(1), "level": Out(half.bits)})
+        # The leak's registers, which the proofs look at.
+        self.phase = Signal(half.leak_shift)
+        self.begun = Signal()  # no time has passed at tick 0
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
@@ -87,8 +90,7 @@ class LeakyIntegrator(wiring.Component):
         leak = self.leak if self._tunable else Const(self._half.leak)
         if not self._half.leak_shift:
             return leak
-        phase = Signal(self._half.leak_shift)
-        begun = Signal()  # no time has passed at tick 0
+        phase, begun = self.phase, self.begun
         due = phase + leak
         with m.If(self.tick):
             m.d.sync += begun.eq(1)

@@ -8,6 +8,7 @@ from ...sw_model.binary import BinaryRecord
 from .delay import DelayElement, delay_values
 from .integrator import LeakyIntegrator, integrator_values
 from .state_bit import StateBit
+from .table_delay import TableDelayElement
 
 LATENCY = 2
 """Outputs show a tick's result this many clocks after the edge that takes it."""
@@ -50,7 +51,7 @@ class BinarySynapse(wiring.Component):
         self.halves = {}
         self._parameters: dict[str, Signal] = {}
         for direction, half in record.halves.items():
-            delay = DelayElement(half, tunable=tunable)
+            delay = TableDelayElement(half) if half.table else DelayElement(half, tunable=tunable)
             integrator = LeakyIntegrator(half, sample_bits=len(delay.value), tunable=tunable)
             self.halves[direction] = delay, integrator
             if tunable:

@@ -33,6 +33,7 @@ class Synapse:
 
     tick_ms: Annotated[str | None, Parameter(help="The time step. 0.1 unless the file says.")] = None
     window_ms: Annotated[str | None, Parameter(help="t_e, for both directions. 20 unless the file says.")] = None
+    tau_ms: Annotated[str | None, Parameter(help="An exponential decay, in place of the quadratic.")] = None
     threshold: Annotated[str | None, Parameter(help="v_th, where Decay(0) is 1. 4 unless the file says.")] = None
     leak_per_s: Annotated[str | None, Parameter(help="The integrators' leak. 0.5 unless the file says.")] = None
     leak_per_pairing: Annotated[str | None, Parameter(help="The leak as L_int, in one pairing cycle.")] = None

@@ -8,5 +8,6 @@ from .formula import Formula
 from .quantise import quantise
 from .record import BinaryRecord, HalfRecord
 from .rule import BinaryRule, Half
+from .shapes import Exponential, Tabulated
 
-__all__ = ["BinaryRecord", "BinaryRule", "Formula", "Half", "HalfRecord", "quantise"]
+__all__ = ["BinaryRecord", "BinaryRule", "Exponential", "Formula", "Half", "HalfRecord", "Tabulated", "quantise"]

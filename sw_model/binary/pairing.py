@@ -1,6 +1,6 @@
 """The pairing protocol on the bit-exact model.
 
-A pairing is one pre and one post spike, `tdiff` ticks apart, and there is one every `period` ticks from tick 0.
+A pairing is one pre and one post spike, `tdiff` ticks apart, and there is one every `period` ticks.
 The bit starts opposite to the direction under test: at 0 for tdiff >= 0, and at 1 otherwise.
 """
 
@@ -24,36 +24,40 @@ def pairing_spikes(
     return merge_trains(starts + max(-tdiff, 0), starts + max(tdiff, 0))
 
 
-def count_pairings(record: BinaryRecord, periods: ArrayLike, tdiffs: ArrayLike, most: int) -> NDArray[np.int64]:
-    """For each period and tdiff, the pairings on which the bit flips and flips back. 0 is not within `most`."""
-    periods, tdiffs = (np.array(ticks, np.int64, ndmin=1) for ticks in np.broadcast_arrays(periods, tdiffs))
-    halves = pack(record.halves.values())
-    flips = np.zeros((len(tdiffs), 2), np.int64)
+def count_pairings(
+    record: BinaryRecord, periods: ArrayLike, tdiffs: ArrayLike, most: int, starts: ArrayLike = 0
+) -> NDArray[np.int64]:
+    """For each period and tdiff, the pairings on which the bit flips and flips back. 0 is not within `most`.
+
+    The first pairing comes at the tick in `starts`, which matters only if the leak is a fraction of a level.
+    """
+    protocols = np.column_stack(np.broadcast_arrays(periods, tdiffs, starts)).astype(np.int64)
+    rule, flips = pack(record.halves.values()), np.zeros((len(protocols), 2), np.int64)
     rows = max(_PAIRINGS_A_CALL // most, 1)
-    for first in range(0, len(tdiffs), rows):
-        part = slice(first, first + rows)
-        _count(halves, periods[part], tdiffs[part], most, flips[part])
+    for first in range(0, len(protocols), rows):
+        _count(*rule, protocols[first : first + rows], most, flips[first : first + rows])
     return flips
 
 
 @kernel
-def _count(halves: Any, periods: Any, tdiffs: Any, most: int, flips: Any) -> None:
-    for row in range(len(tdiffs)):
-        _pair(halves, np.zeros(2, MEMORY), periods[row], tdiffs[row], most, flips[row])
+def _count(halves: Any, tables: Any, protocols: Any, most: int, flips: Any) -> None:
+    for row, (period, tdiff, start) in enumerate(protocols):
+        _pair(halves, tables, period, tdiff, start, most, flips[row])
 
 
 @step
-def _pair(halves: Any, memory: Any, period: int, tdiff: int, most: int, flips: Any) -> None:
+def _pair(halves: Any, tables: Any, period: int, tdiff: int, start: int, most: int, flips: Any) -> None:
+    memory: Any = np.zeros(2, MEMORY)
     state, last, found = int(tdiff < 0), 0, 0
     for pairing in range(1, most + 1):
         watched = memory[LTD if state else LTP]  # only this half can change the bit
         level, phase, found_before = watched.level, watched.phase, found
         reached, empty = False, True
         for spike in range(2 if tdiff else 1):
-            now = (pairing - 1) * period + spike * abs(tdiff)
+            now = start + (pairing - 1) * period + spike * abs(tdiff)
             pre = (spike == 0) == (tdiff >= 0)
             before = state
-            state = advance(halves, memory, state, now, now - last, pre, not pre or tdiff == 0, False)
+            state = advance(halves, tables, memory, state, now, now - last, pre, not pre or tdiff == 0, False)
             last = now
             reached |= watched.reached != 0
             empty &= watched.total == 0

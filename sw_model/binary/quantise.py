@@ -10,6 +10,7 @@ from .record import BinaryRecord, HalfRecord
 from .rule import MAX_BITS, BinaryRule, Half
 
 _MAX_EXACT_GAIN = 10**10  # a larger one means that the decimals were not short
+_MAX_EXACT_BASE = 10**6
 _LEAST_LEVELS = 1000  # rounding to one part in this many keeps threshold and leak within 0.05%
 _GAIN_BITS = 4  # significant bits: enough to use 8/9 of a narrow integrator, with a small delay element
 _LEAK_BITS = 12  # significant bits of a narrow integrator's leak
@@ -28,13 +29,23 @@ def quantise(rule: BinaryRule | None = None, *, tick_ms: Number = 0.1) -> Binary
 
 def _quantise_half(half: Half, tick_ms: Fraction, bits: int | None) -> HalfRecord:
     window = _window_ticks(half, tick_ms)
-    # In these units the delay element is (window - age)^2, a whole number.
-    threshold = half.threshold * window**2
-    leak = half.leak_per_s * tick_ms / 1000 * window**2
-    record = _wide(window, threshold, leak)
+    # In units of 1/base the delay element is a whole number, such as (window - age)^2, or close to one.
+    decays = [half.decay(age * tick_ms) for age in range(window)] if half.shape else []
+    base = _table_base(decays) if decays else window**2
+    threshold, leak = half.threshold * base, half.leak_per_s * tick_ms / 1000 * base
+
+    record = _wide(window, threshold, leak, peak=max(decays, default=1) * base)
     if bits is not None:
         record = replace(record, bits=bits) if record.bits <= bits else _narrow(window, threshold, leak, bits)
-    if (needed := _widest(record)) > MAX_BITS:
+    if decays:
+        unit = Fraction(record.gain * base, 2**record.shift)
+        record = replace(record, gain=1, shift=0, table=tuple(nearest(each * unit) for each in decays), table_unit=unit)
+    if not record.peak:
+        enough = math.ceil(half.threshold / max(decays, default=1)).bit_length()
+        raise InputError(
+            f"with integrator_bits = {bits} every sample rounds to 0, so nothing is learned; use at least {enough} bits"
+        )
+    if (needed := _widest(record, record.peak << record.shift)) > MAX_BITS:
         raise InputError(
             f"threshold = {show(half.threshold)} with leak_per_s = {show(half.leak_per_s)} and tick_ms = "
             f"{show(tick_ms)} needs {needed}-bit arithmetic, and the limit is {MAX_BITS} bits; bring the "
@@ -56,7 +67,18 @@ def _window_ticks(half: Half, tick_ms: Fraction) -> int:
     return window
 
 
-def _wide(window: int, threshold: Fraction, leak: Fraction) -> HalfRecord:
+def _table_base(decays: list[Fraction]) -> int:
+    """A denominator that makes every decay whole, or else one that gives the largest five digits or more."""
+    if not any(decays):
+        raise InputError("the decay is 0 at every tick of the window, so nothing is learned")
+    base = 1
+    for decay in decays:
+        if (base := math.lcm(base, decay.denominator)) > _MAX_EXACT_BASE:
+            return 10 ** max(4 - math.floor(math.log10(max(decays))), 0)
+    return base
+
+
+def _wide(window: int, threshold: Fraction, leak: Fraction, peak: Fraction | int) -> HalfRecord:
     """Scale the levels until threshold and leak are whole numbers, or failing that, close to them."""
 
     def scaled(gain: int) -> HalfRecord:
@@ -66,7 +88,7 @@ def _wide(window: int, threshold: Fraction, leak: Fraction) -> HalfRecord:
         )
 
     record = scaled(math.lcm(threshold.denominator, leak.denominator))
-    if record.gain <= _MAX_EXACT_GAIN and _widest(record) <= MAX_BITS:
+    if record.gain <= _MAX_EXACT_GAIN and _widest(record, math.ceil(peak * record.gain)) <= MAX_BITS:
         return record
     return scaled(math.ceil(_LEAST_LEVELS / min(threshold, leak or threshold)))
 
@@ -75,11 +97,6 @@ def _narrow(window: int, threshold: Fraction, leak: Fraction, bits: int) -> Half
     """Put the threshold near the top of `bits`. Samples are rounded, and the leak is a fraction of a level."""
     gain, shift = _binary_fraction((2**bits - 1) / threshold, _GAIN_BITS)
     scale = Fraction(gain, 2**shift)
-    if nearest(scale * window**2) == 0:
-        raise InputError(
-            f"with integrator_bits = {bits} every sample rounds to 0, so nothing is learned; "
-            f"use at least {math.ceil(threshold / window**2).bit_length()} bits"
-        )
     rate, leak_shift = _binary_fraction(leak * scale, _LEAK_BITS)
     return HalfRecord(
         bits=bits,
@@ -101,6 +118,5 @@ def _binary_fraction(value: Fraction, significant_bits: int) -> tuple[int, int]:
     return rounded.numerator, rounded.denominator.bit_length() - 1
 
 
-def _widest(half: HalfRecord) -> int:
-    peak = half.gain * half.window**2
+def _widest(half: HalfRecord, peak: int) -> int:
     return max(half.bits + half.leak_shift, peak.bit_length(), half.leak.bit_length())

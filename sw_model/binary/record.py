@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 
-from ..quantities import show
+from ..quantities import nearest, show
 from .rule import BinaryRule, Half
+from .shapes import Tabulated
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -13,13 +15,15 @@ class HalfRecord:
 
     `age` ticks after its spike, the delay element shows gain (window - age)^2 / 2^shift, to the nearest level.
     By tick t the leak has taken floor(leak t / 2^leak_shift) levels. Both shifts are 0 unless the integrator is
-    narrow.
+    narrow. With a `table`, the delay element shows table[age] instead, and `gain` and `shift` are not used.
     """
 
     # The shape, which the gateware compiles in.
     bits: int
     shift: int = 0
     leak_shift: int = 0
+    table: tuple[int, ...] = ()
+    table_unit: Fraction = Fraction(0)
     # The values, which may be ports.
     window: int
     gain: int
@@ -29,7 +33,12 @@ class HalfRecord:
     @property
     def unit(self) -> Fraction:
         """The levels in Decay[0] = 1."""
-        return Fraction(self.gain * self.window**2, 2**self.shift)
+        return self.table_unit or Fraction(self.gain * self.window**2, 2**self.shift)
+
+    @property
+    def peak(self) -> int:
+        """The largest sample."""
+        return max(self.table) if self.table else nearest(self.unit)
 
     @property
     def exact(self) -> bool:
@@ -37,7 +46,9 @@ class HalfRecord:
         return self.shift == 0 and self.leak_shift == 0
 
     def achieved(self, tick_ms: Fraction) -> Half:
+        points = [(age * tick_ms, sample / self.unit) for age, sample in enumerate([*self.table, 0])]
         return Half(
+            shape=Tabulated(points) if self.table else None,
             window_ms=self.window * tick_ms,
             threshold=self.threshold / self.unit,
             leak_per_s=Fraction(self.leak, 2**self.leak_shift) / self.unit * 1000 / tick_ms,
@@ -62,7 +73,7 @@ class BinaryRecord:
         """The state bit after reset."""
         return self.asked.weight
 
-    @property
+    @cached_property
     def achieved(self) -> BinaryRule:
         ltp, ltd = (half.achieved(self.tick_ms) for half in self.halves.values())
         return BinaryRule(ltp, ltd, weight=self.weight, integrator_bits=self.asked.integrator_bits)
@@ -71,7 +82,7 @@ class BinaryRecord:
         """Asked against achieved, as rows of (parameter, asked, achieved, in hardware)."""
         rows = []
         for direction, half in self.halves.items():
-            asked, achieved = self.asked.halves[direction], half.achieved(self.tick_ms)
+            asked, achieved = self.asked.halves[direction], self.achieved.halves[direction]
             leak = f"{half.leak}/2^{half.leak_shift}" if half.leak_shift else half.leak
             hardware = {
                 "window_ms": f"{half.window} ticks",
@@ -82,4 +93,9 @@ class BinaryRecord:
                 (f"{direction} {key}", show(getattr(asked, key)), show(getattr(achieved, key)), text)
                 for key, text in hardware.items()
             ]
+            if half.table:
+                times = [age * self.tick_ms for age in range(half.window)]
+                error = max(abs(achieved.decay(time) - asked.decay(time)) for time in times)
+                text = f"a table of {half.window} words of {half.peak.bit_length()} bits"
+                rows.append((f"{direction} decay", "", f"within {float(error):.2g}" if error else "exact", text))
         return rows

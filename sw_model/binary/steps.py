@@ -3,13 +3,19 @@
 Every kernel that runs the rule is built on these. `hebbit.hdl.binary` states the same rule a second time.
 """
 
+from typing import Any
+
 from ..compiled import step
 
 
 @step
-def quadratic(age: int, window: int, gain: int, shift: int) -> int:
-    """The delay element, `age` ticks after its spike."""
-    left = max(window - age, 0)
+def delay(age: int, window: int, gain: int, shift: int, tables: Any, table_at: int) -> int:
+    """The delay element, `age` ticks after its spike: a quadratic, or a table that starts at `table_at`."""
+    left = window - age
+    if left <= 0:
+        return 0
+    if table_at >= 0:
+        return tables[table_at + age]
     return (gain * left * left + (1 << shift >> 1)) >> shift
 
 

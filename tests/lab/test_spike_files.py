@@ -84,7 +84,7 @@ def test_an_empty_recording(hebbit, name, text):
         ("id,time_ms\n1,14,5\n", "line 2: 3 cells"),
         ("id\ttime_ms\n1\t1,234\n", "decimal or a thousands comma"),
         ("id;time_ms\n1;1,5\n1;1.234\n", "one decimal mark"),
-        ("id,time_min\n1,2\n", "not in a known time unit"),
+        ("id,time_min\n1,2\n", "not a known time unit"),
         ("electrode,time_ms\n1,2\n", "no column names the unit"),
         ("id,channel,time_ms\n1,2,3\n", "id and channel could each be the unit"),
         ("trial,id,time_ms\n1,1,2\n2,1,3\n", "line 3: '2' starts a second trial"),
