@@ -9,6 +9,8 @@ from typing import BinaryIO
 
 from ..sw_model.errors import InputError
 
+_DEVICES = Path("/dev"), Path("/dev/fd")  # /dev/stdout may be a link to a file that is being added to
+
 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
@@ -16,7 +18,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     target = path.resolve()  # write through a link, and leave the link
     partial = target.parent / f".{secrets.token_hex(4)}.partial"
     try:
-        if target.exists() and not target.is_file():
+        if path.parent in _DEVICES or (target.exists() and not target.is_file()):
             raise InputError(f"{path}: cannot write it: it is not a regular file")
         target.parent.mkdir(parents=True, exist_ok=True)
         with partial.open("wb") as file:

@@ -11,6 +11,8 @@ from ..sw_model.quantities import show
 
 
 def clocks_per_tick(clock_mhz: Fraction, tick_ms: Fraction) -> Fraction:
+    if clock_mhz > 10_000:
+        raise InputError(f"clock_mhz = {show(clock_mhz)} is faster than any FPGA; give it in MHz")
     if (clocks := clock_mhz * 1000 * tick_ms) < 1:
         raise InputError(f"a tick would be {show(clocks)} clocks; use a faster clock or a longer tick")
     return clocks

@@ -49,6 +49,10 @@ def export(
         {name: Shape.cast(member.shape).width for name, member in members.items() if member.flow == flow}
         for flow in (wiring.In, wiring.Out)
     )
+    names = ["clk", "rst", *inputs, *outputs]
+    if module in names:
+        raise InputError(f"module name {module!r} is also the name of a port; choose another")
+    body = re.sub(rf"module {module}\(.*?\);", f"module {module}({', '.join(names)});", body, count=1, flags=re.DOTALL)
     meaning = {"clk": "clock", "rst": "reset: synchronous, active high", **ports}
     port_rows = [
         (direction, f"[{width - 1}:0]" if width > 1 else "", name, meaning[name])

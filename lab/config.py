@@ -44,9 +44,14 @@ def synapse_rule(table: object, overrides: Mapping[str, Any], folder: Path) -> B
 
     A file that it names is looked for in `folder`.
     """
+    if isinstance(table, dict):
+        if str(name := table.get("rule", "binary")).lower() != "binary":
+            raise unknown("rule", name, ["binary"])
+        if "tick_ms" in table:
+            raise InputError("tick_ms belongs at the top of the file")
+        if terms := set(table) & {"alpha", "beta", "leak_per_pairing"}:
+            raise InputError(f"{min(terms)} holds at one rate only, so it is an option; here, give leak_per_s")
     synapse = checked(table, ["rule", *_HALF_KEYS, *_RULE_KEYS, *DIRECTIONS])
-    if str(name := synapse.get("rule", "binary")).lower() != "binary":
-        raise unknown("rule", name, ["binary"])
 
     def among(keys: list[str], values: Mapping[str, Any]) -> dict[str, Any]:
         return {key: values[key] for key in keys if key in values}

@@ -30,7 +30,7 @@ _FIGURE_METADATA: dict[str, dict[str, Any]] = {
 
 def read_text(path: Path) -> str:
     try:
-        text = charset_normalizer.from_path(path).best()
+        text = charset_normalizer.from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
     except OSError as error:
         raise InputError(f"cannot read it: {error.strerror}") from None
     if text is None:

@@ -126,7 +126,7 @@ def pairing(
     record: BinaryRecord | None = None,
     *,
     rate_hz: Number | Iterable[Number] = 10,
-    tdiff_ms: Number | Iterable[Number] = range(-25, 26),
+    tdiff_ms: Number | Iterable[Number] | None = None,
     max_pairings: int = 1000,
     sim: str = "icarus",
     waves: bool = False,
@@ -134,15 +134,19 @@ def pairing(
 ) -> Pairing:
     """Count the pairings that flip the bit, for each rate and each tdiff = t_post - t_pre.
 
-    `sim` is "icarus", "verilator" or "none". A row agrees if the RTL flips, and flips back, when the model does,
-    and the model's count is the formula's. A narrow integrator's count is not held to the formula.
+    By default tdiff goes from -25 to 25 ms, as far as the period allows. `sim` is "icarus", "verilator" or "none".
+    A row agrees if the RTL flips, and flips back, when the model does, and the model's count is the formula's. A
+    narrow integrator's count is not held to the formula.
     """
     record = record or quantise()
     most = whole(max_pairings, "max_pairings", 1, MAX_PAIRINGS)
     periods = {rate: _period(rate, record.tick_ms, most) for rate in _numbers(rate_hz, "rate_hz", MAX_ROWS)}
+    shortest = min(periods.values())
+    if tdiff_ms is None:
+        tdiff_ms = [ms for ms in range(-25, 26) if abs(nearest(ms / record.tick_ms)) < shortest]
     tdiffs = [(ms, nearest(ms / record.tick_ms)) for ms in _numbers(tdiff_ms, "tdiff_ms", MAX_ROWS // len(periods))]
     longest_ms, longest = max(tdiffs, key=lambda tdiff: abs(tdiff[1]))
-    if abs(longest) >= (shortest := min(periods.values())):
+    if abs(longest) >= shortest:
         raise InputError(
             f"tdiff {show(longest_ms)} ms is not shorter than the period of {show(shortest * record.tick_ms)} ms "
             f"at {show(max(periods))} Hz; give a smaller --tdiff-ms or a lower --rate-hz"

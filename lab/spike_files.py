@@ -14,7 +14,7 @@ from .tables import Table, read_table, time_unit_named
 
 Paths = str | Path | Iterable[str | Path]
 
-_TIME = re.compile(r"(?:spike_?)?(?:t|times?|time_?stamps?)(?:_(?:in_)?(?P<unit>[a-z]+))?")
+_TIME = re.compile(r"(?:(?:spike_?)?(?:t|times?|time_?stamps?)|spikes?(?=_[mu]?s$))(?:_(?:in_)?(?P<unit>[a-z]+))?")
 _ID = re.compile(
     r"(?:(?:unit|neuron|cell|sender|node|cluster|channel|source)s?(?:_?(?:ids?|index|no|number))?|g?ids?|i)"
 )
@@ -44,6 +44,8 @@ def read_recordings(recordings: Sequence[Paths], *, time_unit: str | None = None
     groups = [[Path(paths)] if isinstance(paths, str | Path) else [*map(Path, paths)] for paths in recordings]
     if not all(groups):
         raise InputError("no spike file was given")
+    if any(len({path.resolve() for path in group}) < len(group) for group in groups):
+        raise InputError("a file is given twice for one recording")
     files = {path: _read(path) for path in dict.fromkeys(path for group in groups for path in group)}
     if time_unit and not any(file.time_unit in (None, time_unit) for file in files.values()):
         file = next(iter(files.values()))
@@ -100,9 +102,11 @@ def _named_columns(table: Table, header: list[str]) -> tuple[int | None, int, st
             raise InputError(f"{' and '.join(header[index] for index in columns)} could each be the {kind}; keep one")
     if not ids and (others := [name for name in header if name and not _TIME.fullmatch(name)]):
         raise InputError(f"no column names the unit; call it id, or remove {', '.join(others)} if there is one unit")
+    if "sender" in header and len(header) > 2:
+        raise InputError(f"with {', '.join(header[2:])}, it is a NEST multimeter's file or the like, and not spikes")
     for index, name in enumerate(header):
-        if re.match("trial|sweep", name):
-            (trials,) = table.columns(index)
+        if re.fullmatch("(trial|sweep)(_?(id|index|no|number))?", name):
+            trials = np.array(table.cells(index))
             table.require(trials == trials[:1], index, "starts a second trial; give one, or put all on one time axis")
 
     spelling = next(match["unit"] or "" for match in map(_TIME.fullmatch, header) if match)

@@ -68,6 +68,9 @@ class Table:
                 return [numbers[:, index].copy() for index in indices]
         return [self._column(index, blank) for index in indices]
 
+    def cells(self, index: int) -> list[str]:
+        return [cells[index] for _, cells in self._rows()]
+
     def require(self, good: NDArray[np.bool_], index: int, problem: str) -> None:
         """Refuse the first row that is not `good`, by its line and its cell in column `index`."""
         if not good.all():
@@ -85,11 +88,13 @@ class Table:
                 yield number, cells + [""] * (self.width - len(cells))
 
     def _column(self, index: int, blank: bool) -> NDArray[np.float64]:
-        cells = [cells[index] for _, cells in self._rows()]
+        cells = self.cells(index)
         if blank:
             cells = ["nan" if cell.lower() in _BLANKS else cell for cell in cells]
         name = self.header[index] if self.header else f"column {index + 1}"
-        self.require(np.array([bool(_NUMBER.fullmatch(cell)) for cell in cells]), index, f"is not a number ({name})")
+        self.require(
+            np.array([bool(_NUMBER.fullmatch(cell)) for cell in cells], bool), index, f"is not a number ({name})"
+        )
         commas = np.array(["," in cell for cell in cells])
         if commas.any():
             if any("." in cell for cell in cells):
@@ -104,10 +109,11 @@ def read_table(path: Path, is_header: Callable[[list[str]], bool]) -> Table:
     text = read_text(path)
     top = list(islice(enumerate(_lines(text), 1), _LINES_TO_FIND_THE_HEADER))
     top = [(number, line) for number, line in top if re.search(r"\w", line)]
-    found = None
+    found, named = None, False
     for position, (number, line) in enumerate(top):
         below = next((later for _, later in top[position + 1 :] if not _COMMENT.match(later)), "")
-        if header := _as_header(line, below, is_header):
+        if not (named and _COMMENT.match(line)) and (header := _as_header(line, below, is_header)):
+            named = not _COMMENT.match(line)
             found = Table(text, header[0], header[1], len(header[1]), number)
             continue
         if _COMMENT.match(line) or not _starts_with_a_number(line):
@@ -117,7 +123,14 @@ def read_table(path: Path, is_header: Callable[[list[str]], bool]) -> Table:
         rest = [later for _, later in top[position:] if not _COMMENT.match(later)]
         # A title may start with a number too, but then it has a header below it.
         if _all_numbers(line) or not any(_as_header(later, "", is_header) for later in rest):
-            return _headless(text, number, rest)
+            table = _headless(text, number, rest)
+            for above, title in top[:position]:
+                if not _COMMENT.match(title) and len(_split(title, table.separator)) == table.width:
+                    raise InputError(
+                        f"line {above}: {title.strip()[:80]!r} is neither a known header nor a row of numbers; "
+                        "rename the columns, or start the line with # if it is a title"
+                    )
+            return table
     if found is None and any(not _COMMENT.match(line) for _, line in top):
         raise InputError("it has neither a known header nor a row of numbers")
     return found or _headless(text, len(top) and top[-1][0] + 1, [])
@@ -133,6 +146,8 @@ def _as_header(line: str, below: str, is_header: Callable[[list[str]], bool]) ->
             separator = "\t"  # one name with spaces in it, over cells that may have decimal commas
         else:
             bare = re.sub(r" +([(\[]\w+[)\]])", r"\1", bare)  # a unit belongs to the name before it
+            if len(spread := re.split(" {2,}", bare.strip())) == len(below.split()):
+                bare = " ".join(name.replace(" ", "_") for name in spread)
     names = [column_name(cell) for cell in _split(bare, separator)]
     if separator == "\t" and len(names) > 1 and _separator(below) == " " and len(below.split()) == len(names):
         separator = " "

@@ -66,6 +66,9 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], left: S
 def print_parameters(record: "BinaryRecord") -> None:
     title = f"tick {float(record.tick_ms):g} ms"
     print_table([title, "asked", "achieved", "in hardware"], record.comparison(), left=(0, 3))
+    for direction, half in record.halves.items():
+        if half.peak < half.threshold and half.peak << half.leak_shift <= half.leak:
+            print(f"No {direction.upper()} can ever happen: one tick leaks away even the largest sample.")
 
 
 def print_outcome(outcome: "Outcome") -> None:
@@ -73,6 +76,8 @@ def print_outcome(outcome: "Outcome") -> None:
     print(
         f"RTL under {outcome.simulator}: of {score.compared:,} values held to the model, {score.mismatches:,} differ."
     )
+    if not score.compared:
+        print("There is no synapse, so nothing was compared. That counts as a failure.")
     if score.first:
         print(f"First mismatch: {score.first}.")
 

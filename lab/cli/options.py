@@ -18,6 +18,10 @@ Json = Annotated[bool, Parameter(help="Print one JSON document, and nothing else
 Out = Annotated[Path | None, Parameter(help="A folder for the tables, the figures and a record of the run.")]
 Sim = Annotated[Literal["icarus", "verilator", "none"], Parameter(help="The simulator that runs the RTL.")]
 Waves = Annotated[bool, Parameter(help="Also write the RTL's waveform to --out.", show_default=False)]
+Tdiffs = Annotated[
+    str | None,
+    Parameter(help="t_post - t_pre: first:last:step, or a,b,c. By default -25:25:1.", allow_leading_hyphen=True),
+]
 FormulaRate = Annotated[
     str | None,
     Parameter(group="Synapse", help="The pairing rate at which --alpha, --beta or --leak-per-pairing hold."),

@@ -6,7 +6,7 @@ from cyclopts import Parameter
 
 from ...sw_model.quantities import show
 from . import console
-from .options import DEFAULTS, Config, Json, Out, Sim, Synapse, Waves, numbers
+from .options import DEFAULTS, Config, Json, Out, Sim, Synapse, Tdiffs, Waves, numbers
 
 if TYPE_CHECKING:
     from ..pairing import Pairing, Row
@@ -19,9 +19,7 @@ def pairing(
     /,
     *,
     rate_hz: Annotated[str, Parameter(help="Pairings a second: one rate, or a,b,c.")] = "10",
-    tdiff_ms: Annotated[
-        str, Parameter(help="t_post - t_pre: first:last:step, or a,b,c.", allow_leading_hyphen=True)
-    ] = "-25:25:1",
+    tdiff_ms: Tdiffs = None,
     max_pairings: Annotated[int, Parameter(help="Give up after this many.")] = 1000,
     sim: Sim = "icarus",
     waves: Waves = False,
@@ -30,7 +28,7 @@ def pairing(
     synapse: Synapse = DEFAULTS,
 ) -> int:
     """Count the pairings that flip the bit: formula, model and RTL."""
-    rates, tdiffs = numbers(rate_hz, "--rate-hz"), numbers(tdiff_ms, "--tdiff-ms")
+    rates, tdiffs = numbers(rate_hz, "--rate-hz"), None if tdiff_ms is None else numbers(tdiff_ms, "--tdiff-ms")
     record = synapse.load(config, rates[0] if len(rates) == 1 else None)
     folder = console.output(out, waves=waves, sim=sim)
 

@@ -43,8 +43,8 @@ def replay(
     config: Config = None,
     /,
     *,
-    pre: Annotated[list[Path], Parameter(help="The presynaptic spikes. Repeat it for a recording in several files.")],
-    post: Annotated[list[Path], Parameter(help="The postsynaptic spikes, likewise.")],
+    pre: Annotated[list[Path], Parameter(help="The presynaptic spikes: one file or several.", consume_multiple=True)],
+    post: Annotated[list[Path], Parameter(help="The postsynaptic spikes, likewise.", consume_multiple=True)],
     pre_ids: Annotated[str | None, Parameter(help="Only these pre units: a,b,c or first:last.")] = None,
     post_ids: Annotated[str | None, Parameter(help="Only these post units.")] = None,
     time_unit: TimeUnit = None,
@@ -58,6 +58,9 @@ def replay(
     rate_hz: FormulaRate = None,
 ) -> int:
     """Run recorded spikes through synapses: every pre unit against every post unit."""
+    for files in pre, post:  # each takes every file after it, and so a CONFIG that comes last
+        if config is None and files and files[-1].suffix.lower() == ".toml":
+            config = files.pop()
     record = synapse.load(config, rate_hz)
     folder = console.output(out, waves=waves, sim=sim)
 

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from cyclopts import App, Parameter
 
+from ...sw_model.errors import InputError
 from . import console
 from .options import DEFAULTS, Config, FormulaRate, Json, Synapse
 
@@ -18,7 +19,9 @@ def synapse(
     *,
     output: Annotated[
         Path | None,
-        Parameter(name=["--output", "-o"], help="The file. By default, it is named after the module."),
+        Parameter(
+            name=["--output", "-o"], help="The file, or - to print it. By default, MODULE.v.", allow_leading_hyphen=True
+        ),
     ] = None,
     module: Annotated[str, Parameter(help="The top module's name.")] = "hebbit_synapse",
     tunable: Annotated[bool, Parameter(help="Make the parameters ports.", show_default=False)] = False,
@@ -39,6 +42,11 @@ def synapse(
 
     export = synapse_verilog(record, module=module, tunable=tunable, clock_mhz=clock_mhz)
     path = output or Path(f"{module}.v")
+    if config and path.resolve() == config.resolve():
+        raise InputError(f"{path} is the configuration; write the Verilog to another file")
+    if str(path) == "-" and not json:
+        print(export.text, end="")
+        return
     write(path, export.text)
     if json:
         console.print_json({"module": export.module, "path": path, "parameters": describe(record)})

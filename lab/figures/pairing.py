@@ -12,12 +12,13 @@ from matplotlib.ticker import NullFormatter, StrMethodFormatter
 
 from ...sw_model.binary import BinaryRule
 from ...sw_model.quantities import Number, show
-from .style import COLOURS, DIRECTION_COLOURS, GREY, page, styled
+from .style import DIRECTION_COLOURS, GREY, page, series_colours, styled
 
 if TYPE_CHECKING:
     from ..pairing import Pairing
 
 _MOST_MARKS = 2000  # of one kind, in one direction: more would hide each other
+_TITLES = {"ltp": "LTP: 0 → 1", "ltd": "LTD: 1 → 0"}
 _MARKS: dict[str, dict[str, Any]] = {
     "model": {"marker": "o", "markersize": 5, "markerfacecolor": "none", "markeredgewidth": 0.8},
     "RTL": {"marker": "+", "markersize": 3.5, "markeredgewidth": 0.8},
@@ -46,21 +47,21 @@ class Curves:
         for axes in self.counts, self.inverse:
             axes.axvline(0, color=GREY, linewidth=0.5, linestyle=":")
             axes.set_xlabel(r"$t_\mathrm{diff} = t_\mathrm{post} - t_\mathrm{pre}$ (ms)")
-            axes.set_title("LTD: 1 → 0", loc="left")
-            axes.set_title("LTP: 0 → 1", loc="right")
 
     def draw(self, label: str, tdiffs: Sequence[float], counts: Sequence[float | None], **style: Any) -> None:
         if len(tdiffs):
             n = np.array([count or np.inf for count in counts], float)
             self.counts.plot(tdiffs, np.where(np.isfinite(n), n, np.nan), **style)
             self.inverse.plot(tdiffs, 1 / n, **style)
-            self.label(label, **style | ({"color": GREY} if style["color"] in COLOURS else {}))
+            self.label(label, **style | ({} if style["color"] in ("red", "black") else {"color": GREY}))
 
     def label(self, label: str, **style: Any) -> None:
         self._legend.setdefault(label, Line2D([], [], **style))
 
     def formula(self, rule: BinaryRule, rate_hz: Number, direction: str, reach_ms: float, colour: str) -> None:
         """The real n, from tdiff = 0 out to `reach_ms`. It stops at 1, since no fewer pairings can be made."""
+        for axes in self.counts, self.inverse:
+            axes.set_title(_TITLES[direction], loc="right" if direction == "ltp" else "left")
         half = rule.halves[direction]
         formula, edge = half.formula(rate_hz), half.usable_window_ms(rate_hz)
         # Close to the edge of the usable window, n climbs without bound.
@@ -80,13 +81,14 @@ class Curves:
 @styled()
 def pairing_figure(result: "Pairing") -> Figure:
     curves = Curves(result.max_pairings)
+    colours = series_colours(len(result.rates))
     for index, (rate, achieved_rate) in enumerate(result.rates.items()):
         for direction, colour in DIRECTION_COLOURS.items():
             rows = [row for row in result.rows if row.rate_hz == float(rate) and row.direction == direction]
             if not rows:
                 continue
             if len(result.rates) > 1:
-                colour = COLOURS[index % len(COLOURS)]
+                colour = colours[index]
             reach_ms = max(abs(row.achieved_tdiff_ms) for row in rows)
             curves.formula(result.record.achieved, achieved_rate, direction, reach_ms, colour)
             marked = {
@@ -101,8 +103,8 @@ def pairing_figure(result: "Pairing") -> Figure:
                 style = {"color": colour, "linestyle": "none"} | _MARKS[label]
                 curves.draw(label, [row.achieved_tdiff_ms for row in chosen], counts, **style)
     if len(result.rates) > 1:
-        for index, rate in enumerate(result.rates):
-            curves.label(f"{show(rate)} Hz", color=COLOURS[index % len(COLOURS)], linewidth=3)
+        for index, rate in list(enumerate(result.rates))[:: len(result.rates) // 11 + 1]:
+            curves.label(f"{show(rate)} Hz", color=colours[index], linewidth=3)
     if not any(row.model for row in result.rows):
         why = "\n\n".join(textwrap.fill(note, 50) for note in result.notes()[:2])
         box = {"facecolor": "white", "edgecolor": "none"}

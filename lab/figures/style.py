@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import matplotlib
+from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 
 # Okabe and Ito's palette.
@@ -36,3 +37,10 @@ def styled() -> Iterator[None]:
 def page(height: float, width: float = 7.0) -> Figure:
     """In inches. The default width is two columns."""
     return Figure(figsize=(width, height), layout="constrained")
+
+
+def series_colours(count: int) -> list[str]:
+    """Distinct colours for a few series, and a gradient for many."""
+    if count <= len(COLOURS):
+        return list(COLOURS[:count])
+    return [to_hex(matplotlib.colormaps["viridis"](0.9 * index / count)) for index in range(count)]

@@ -25,7 +25,7 @@ def test_no_multiplier_and_every_port_is_in_the_header(options, bits):
     header, body = synapse_verilog(quantise(BinaryRule(integrator_bits=bits)), **options).text.split("\n\n", 1)
     assert " * " not in body
     ports = re.search(r"module hebbit_synapse\((.*?)\);", body, re.DOTALL)[1].replace(",", " ").split()
-    assert sorted(ports) == sorted(re.findall(r"//   (?:input|output) +(?:\[\S+ +)?(\w+)", header))
+    assert ports == re.findall(r"//   (?:input|output) +(?:\[\S+ +)?(\w+)", header.split("Ports")[1])
     assert {"clk", "rst", "pre", "post", "state"} <= set(ports)
 
 
@@ -35,7 +35,7 @@ def test_the_command_names_the_module_and_the_file(hebbit):
     assert re.search(r"ltp threshold +2 +2 +80000 levels", Path("rtl/a.v").read_text())
 
 
-@pytest.mark.parametrize("name", ["a; endmodule", "1st", "wire", "logic", "a\n", "../a"])
+@pytest.mark.parametrize("name", ["a; endmodule", "1st", "wire", "logic", "state", "a\n", "../a"])
 def test_a_module_name_stays_a_name(refused, name):
     assert "module name" in refused("verilog synapse --module", name)
     assert not list(Path().iterdir())
@@ -43,3 +43,11 @@ def test_a_module_name_stays_a_name(refused, name):
 
 def test_a_clock_slower_than_the_tick_is_refused(refused):
     assert "faster clock" in refused("verilog synapse --clock-mhz 0.001")
+
+
+def test_the_output_never_replaces_the_configuration_or_a_stream(hebbit, refused):
+    Path("a.toml").write_text("tick_ms = 1")
+    assert "is the configuration" in refused("verilog synapse a.toml -o ./a.toml")
+    assert "not a regular file" in refused("verilog synapse -o /dev/stdout")
+    assert Path("a.toml").read_text() == "tick_ms = 1"
+    assert hebbit("verilog synapse -o -").out == synapse_verilog(quantise()).text

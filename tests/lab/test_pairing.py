@@ -130,3 +130,7 @@ def test_files(hebbit, sim):
 )
 def test_a_bad_protocol_is_refused(refused, options, cause):
     assert cause in refused(f"pairing {options}")
+
+
+def test_the_default_sweep_fits_the_period(hebbit):
+    assert column(hebbit("pairing --rate-hz 50 --sim none --json"), "tdiff_ms") == list(range(-19, 20))

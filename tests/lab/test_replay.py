@@ -68,3 +68,9 @@ def test_a_file_that_cannot_be_written_leaves_nothing_behind(hebbit):
     Path("results/weights.csv").mkdir(parents=True)
     done = hebbit("replay --out results --pre", EXAMPLE, "--post", EXAMPLE)
     assert (done.status, [path.name for path in Path("results").iterdir()]) == (2, ["weights.csv"])
+
+
+def test_several_files_and_a_configuration_after_them(hebbit):
+    for name, text in ("a.csv", "id,time_ms\n1,5"), ("b.csv", "id,time_ms\n2,5"), ("c.toml", "synapse.weight = 1"):
+        Path(name).write_text(text)
+    assert hebbit("replay --json --pre a.csv b.csv --post b.csv c.toml").json["weights"] == [[1], [1]]

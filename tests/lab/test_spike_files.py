@@ -1,6 +1,7 @@
 import csv
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from hebbit.lab.spike_files import read_recordings, read_spikes
@@ -16,6 +17,8 @@ SAME_SPIKES = {
     "pandas.csv": ",id,time_ms,quality\n0,6,14.5,good\n1,191,1200.25,\n2,6,3,poor\n",
     "numpy.txt": "# id time_ms\n6.0e+00 1.45e+01\n1.91e+02 1.20025e+03\n6.0e+00 3.0e+00\n",
     "aligned.txt": "  id   Time (ms)\n   6      14.5\n 191   1200.25\n   6         3\n",
+    "spaced.txt": "neuron id   time (ms)\n6   14.5\n191   1200.25\n6   3\n",
+    "remarked.csv": "id,time_ms,trial_type\n# time\n6,14.5,go\n191,1200.25,stop\n6,3,go\n",
     "joined.csv": "id,time_ms\n6,14.5\nid,time_ms\n191,1200.25\n6,3\n",
     "old_mac.csv": "id,time_ms\r6,14.5\r191,1200.25\r6,3\r",
     "nest2.gdf": "6\t14.500\t\n191\t1200.250\t\n6\t3.000\t\n",
@@ -29,7 +32,7 @@ def saved(tmp_path, name, text, encoding="utf-8"):
     return tmp_path / name
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
 @pytest.mark.parametrize("name", SAME_SPIKES)
 def test_however_it_was_saved(tmp_path, name, encoding):
     text = SAME_SPIKES[name] if encoding == "utf-8" else SAME_SPIKES[name].lstrip("\ufeff")
@@ -88,6 +91,9 @@ def test_an_empty_recording(hebbit, name, text):
         ("electrode,time_ms\n1,2\n", "no column names the unit"),
         ("id,channel,time_ms\n1,2,3\n", "id and channel could each be the unit"),
         ("trial,id,time_ms\n1,1,2\n2,1,3\n", "line 3: '2' starts a second trial"),
+        ("onset,depth\n100,0.5\n250,0.7\n", "line 1: 'onset,depth' is neither a known header"),
+        ("1.5x\n2.5\n", "line 1: '1.5x' is neither"),
+        ("sender\ttime_ms\tV_m\n1\t1.0\t-70\n", "multimeter"),
         ("1,5\n2,7\n", "no header"),
         ("1\t14.5x\n2\t3.5\n", "line 1: '14.5x' is not a number"),
         ("just some words\n", "neither a known header nor a row of numbers"),
@@ -112,3 +118,10 @@ def test_real_recordings_match_their_manifest(hebbit, recordings, name):
     assert [found["first_s"] * second, found["last_s"] * second] == pytest.approx(
         [float(facts["first_time"]), float(facts["last_time"])]
     )
+
+
+def test_short_files_are_not_taken_for_another_encoding(tmp_path):
+    for seed in range(100):
+        times = np.random.default_rng(seed).integers(1, 999, 1 + seed % 5) / 10
+        path = saved(tmp_path, "a.txt", "".join(f"{time}\n" for time in times))
+        assert read_spikes(path, time_unit="s").times.tolist() == times.tolist()
