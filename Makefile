@@ -10,7 +10,7 @@ INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/pyth
 SYNAPSE := $(if $(CONFIG),"$(CONFIG)")
 PACKAGES := sw_model hdl emulator lab
 
-.PHONY: demo verilog sim test lint bench help
+.PHONY: demo verilog sim formal test lint bench help
 
 demo: verilog sim ## write the Verilog, simulate it, and show the table and the figure
 	@echo "The figure is build/pairing/pairing.png"
@@ -20,6 +20,9 @@ verilog: .venv/run ## write build/hebbit_synapse.v
 
 sim: .venv/run ## count pairings under cocotb; SIM=icarus, verilator or none
 	$(BIN)/hebbit pairing $(SYNAPSE) --sim $(SIM) --out build/pairing
+
+formal: .venv/dev ## verify by co-simulation, and prove the rule with SymbiYosys
+	$(BIN)/hebbit verify $(SYNAPSE) --formal --out build/formal
 
 test: .venv/dev ## run the tests, under both simulators
 	$(BIN)/hebbit doctor --install --sim all

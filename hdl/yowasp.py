@@ -3,6 +3,7 @@
 They see only the folder that they run in, and a private temporary one. So every path given to them is relative.
 """
 
+import logging
 import os
 import shutil
 import subprocess
@@ -10,6 +11,8 @@ import sysconfig
 from pathlib import Path
 
 from ..sw_model.errors import ToolError
+
+log = logging.getLogger(__name__)
 
 INSTALL = "install it with: pip install '.[fpga]' in hebbit's folder"
 
@@ -27,9 +30,13 @@ def require(tool: str) -> str:
 
 
 def run(tool: str, folder: Path, *arguments: str) -> str:
-    """The tool's output. The very first call of a tool compiles it, which takes Yosys over a minute."""
-    command = [require(tool), *arguments]
-    done = subprocess.run(command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=False)
-    if done.returncode:
-        raise ToolError(f"{tool} failed:\n" + "\n".join(done.stdout.splitlines()[-20:]))
-    return done.stdout
+    """The tool's output. Its very first call compiles it, and the user is told."""
+    command, lines = [require(tool), *arguments], []
+    with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as process:
+        for line in process.stdout or ():
+            if line.startswith("Preparing to run"):
+                log.warning("Compiling %s for this machine (up to two minutes, only once)", tool)
+            lines.append(line)
+    if process.returncode:
+        raise ToolError(f"{tool} failed:\n" + "".join(lines[-20:]))
+    return "".join(lines)

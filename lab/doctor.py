@@ -2,10 +2,12 @@
 
 import platform
 from dataclasses import dataclass
+from importlib.metadata import version
 
 from find_libpython import find_libpython
 
 from ..emulator.cosim.simulators import REQUIREMENTS, find_simulator
+from ..hdl import yowasp
 
 
 @dataclass(frozen=True)
@@ -23,8 +25,11 @@ def find_tools() -> dict[str, Tool]:
     for name, need in REQUIREMENTS.items():
         found = find_simulator(name)
         advice = f"fetched on first use ({need.size}), or now by: hebbit doctor --install --sim {name}"
-        version, path = (found.version, str(found.program)) if found else (None, None)
-        tools[name] = Tool(f"--sim {name}", version, path, advice)
+        number, path = (found.version, str(found.program)) if found else (None, None)
+        tools[name] = Tool(f"--sim {name}", number, path, advice)
+    for name, purpose in ("yosys", "--formal, --netlist"), ("boolector", "--formal"):
+        path = yowasp.find(name)
+        tools[name] = Tool(purpose, path and version(f"yowasp-{name}"), path, yowasp.INSTALL)
     library = find_libpython()
     advice = "install your Python's shared library (Debian: libpython3-dev), or build it with --enable-shared"
     tools["libpython"] = Tool("cocotb", library and platform.python_version(), library, advice)

@@ -1,25 +1,28 @@
 """The pairing experiment: how many pairings flip the bit, by the formula, in the model and in the RTL."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from fractions import Fraction
 from itertools import islice
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from ..emulator.cosim.outcome import Outcome, Progress
 from ..sw_model.binary import BinaryRecord, Formula, Half, quantise
-from ..sw_model.binary.pairing import count_pairings
+from ..sw_model.binary.pairing import MAX_PAIRINGS, count_pairings, period_ticks
 from ..sw_model.errors import InputError
-from ..sw_model.quantities import MAX_TICKS, Number, exact, nearest, positive, show, whole
+from ..sw_model.quantities import Number, exact, nearest, positive, show, whole
 from .config import describe
 from .files import Output
+from .measurements import Counts
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 MAX_ROWS = 10**6
-MAX_PAIRINGS = 10**8
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +52,7 @@ class Pairing:
     max_pairings: int
     rows: list[Row]
     rtl: Outcome | None
+    measured: Counts | None = None
 
     @property
     def agree(self) -> bool:
@@ -129,6 +133,10 @@ def pairing(
     tdiff_ms: Number | Iterable[Number] | None = None,
     max_pairings: int = 1000,
     sim: str = "icarus",
+    dut: Sequence[str | Path] = (),
+    top: str | None = None,
+    time_limit_s: Number | None = None,
+    measured: Counts | None = None,
     waves: bool = False,
     progress: Progress | None = None,
 ) -> Pairing:
@@ -136,11 +144,12 @@ def pairing(
 
     By default tdiff goes from -25 to 25 ms, as far as the period allows. `sim` is "icarus", "verilator" or "none".
     A row agrees if the RTL flips, and flips back, when the model does, and the model's count is the formula's. A
-    narrow integrator's count is not held to the formula.
+    narrow integrator's count is not held to the formula. The files of a `dut` take the place of our RTL, and
+    `measured` counts are drawn over the curve.
     """
     record = record or quantise()
     most = whole(max_pairings, "max_pairings", 1, MAX_PAIRINGS)
-    periods = {rate: _period(rate, record.tick_ms, most) for rate in _numbers(rate_hz, "rate_hz", MAX_ROWS)}
+    periods = {rate: period_ticks(rate, record.tick_ms, most) for rate in _numbers(rate_hz, "rate_hz", MAX_ROWS)}
     shortest = min(periods.values())
     if tdiff_ms is None:
         tdiff_ms = [ms for ms in range(-25, 26) if abs(nearest(ms / record.tick_ms)) < shortest]
@@ -153,51 +162,60 @@ def pairing(
         )
 
     protocols = [(period, tdiff) for period in periods.values() for _, tdiff in tdiffs]
-    flips = iter(
-        count_pairings(record, [each[0] for each in protocols], [each[1] for each in protocols], most).tolist()
-    )
-    rates = {rate: 1000 / (period * record.tick_ms) for rate, period in periods.items()}
-    rows = []
-    for rate, achieved_rate in rates.items():
-        asked, achieved = (
-            _formulas(record.asked.halves, rate),
-            _formulas(record.achieved.halves, achieved_rate),
+    paired: list[Any] = []
+    outcome = None
+    if sim != "none":
+        from ..emulator.binary.pairing import pair_in_rtl
+        from ..emulator.cosim.user_design import user_design
+
+        design = user_design(dut, top) if dut else None
+        limit = None if time_limit_s is None else float(positive(time_limit_s, "time_limit_s"))
+        paired, outcome = pair_in_rtl(
+            record, protocols, most, sim=sim, design=design, waves=waves, time_limit_s=limit, progress=progress
         )
+    elif dut:
+        raise InputError("--dut needs a simulator, not --sim none")
+    starts = [each["start"] for each in paired] or 0
+    period_column, tdiff_column = np.transpose(protocols)
+    flips = count_pairings(record, period_column, tdiff_column, most, starts).tolist()
+
+    rates = {rate: 1000 / (period * record.tick_ms) for rate, period in periods.items()}
+    rows = list(_rows(record, rates, tdiffs, iter(flips), most))
+    for index, each in enumerate(paired):
+        row = rows[index]
+        expected = [flip for flip in (row.model, None if dut else row.flips_back_at) if flip]
+        rows[index] = replace(row, rtl=next(iter(each["flips"]), None), agree=row.agree and each["flips"] == expected)
+    return Pairing(record, rates, most, rows, outcome, measured)
+
+
+def _rows(
+    record: BinaryRecord,
+    rates: dict[Fraction, Fraction],
+    tdiffs: list[tuple[Fraction, int]],
+    flips: Iterator[list[int]],
+    most: int,
+) -> Iterator[Row]:
+    """The formula beside the model's `flips`."""
+    for rate, achieved_rate in rates.items():
+        asked, achieved = _formulas(record.asked.halves, rate), _formulas(record.achieved.halves, achieved_rate)
         for tdiff, ticks in tdiffs:
             (model, back), direction = next(flips), _direction(ticks)
             n, asked_n = _n(achieved, ticks * record.tick_ms), _n(asked, tdiff)
             count = math.ceil(n) if n else None
-            rows.append(
-                Row(
-                    rate_hz=float(rate),
-                    tdiff_ms=float(tdiff),
-                    direction=direction,
-                    formula=float(n) if n else None,
-                    formula_count=count,
-                    model=model or None,
-                    rtl=None,
-                    flips_back_at=back or None,
-                    agree=not record.halves[direction].exact or model == (count if count and count <= most else 0),
-                    asked_count=math.ceil(asked_n) if asked_n else None,
-                    achieved_rate_hz=float(achieved_rate),
-                    achieved_tdiff_ms=float(ticks * record.tick_ms),
-                )
+            yield Row(
+                rate_hz=float(rate),
+                tdiff_ms=float(tdiff),
+                direction=direction,
+                formula=float(n) if n else None,
+                formula_count=count,
+                model=model or None,
+                rtl=None,
+                flips_back_at=back or None,
+                agree=not record.halves[direction].exact or model == (count if count and count <= most else 0),
+                asked_count=math.ceil(asked_n) if asked_n else None,
+                achieved_rate_hz=float(achieved_rate),
+                achieved_tdiff_ms=float(ticks * record.tick_ms),
             )
-    if sim == "none":
-        return Pairing(record, rates, most, rows, None)
-
-    from ..emulator.binary.pairing import count_pairings_in_rtl
-
-    rtl_flips, outcome = count_pairings_in_rtl(record, protocols, most, sim=sim, waves=waves, progress=progress)
-    rows = [
-        replace(
-            row,
-            rtl=next(iter(flips), None),
-            agree=row.agree and flips == [n for n in (row.model, row.flips_back_at) if n],
-        )
-        for row, flips in zip(rows, rtl_flips, strict=True)
-    ]
-    return Pairing(record, rates, most, rows, outcome)
 
 
 def _numbers(values: Number | Iterable[Number], name: str, most: int) -> list[Fraction]:
@@ -207,15 +225,6 @@ def _numbers(values: Number | Iterable[Number], name: str, most: int) -> list[Fr
     if len(given) > most:
         raise InputError(f"that is more than {MAX_ROWS:,} rows, the limit of one pairing table")
     return [exact(value, name) for value in given]
-
-
-def _period(rate_hz: Fraction, tick_ms: Fraction, most: int) -> int:
-    period = nearest(1000 / positive(rate_hz, "rate_hz") / tick_ms)
-    if period < 1:
-        raise InputError(f"at {show(rate_hz)} Hz the period is shorter than a tick of {show(tick_ms)} ms")
-    if period * most > MAX_TICKS:
-        raise InputError(f"{most:,} pairings at {show(rate_hz)} Hz last longer than the limit of 2^47 ticks")
-    return period
 
 
 def _direction(tdiff: Fraction | int) -> str:

@@ -1,5 +1,6 @@
 """The cocotb test. Several simulators run it at once, each in a folder of its own, and share out the jobs."""
 
+import json
 import pickle
 from pathlib import Path
 from typing import Any
@@ -23,4 +24,4 @@ async def run_jobs(harness: Any) -> None:
         except FileExistsError:
             continue
         results[index] = await driver.run(job)
-    Path("results.pickle").write_bytes(pickle.dumps(results))
+    Path("results.json").write_text(json.dumps(list(results.items())))

@@ -1,7 +1,8 @@
 """A design under test, and the Verilog harness that clocks it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from ...hdl.verilog import Export
@@ -38,14 +39,21 @@ class Bus:
 class Design:
     """A module with a `clk` and a `rst`, and the other ports that are driven and watched.
 
-    Time is counted in beats of one clock. The outputs answer `latency` beats after the inputs.
+    Time is counted in beats. A beat is one clock, and then `idle` more in which `tick` is held low. The outputs
+    answer `latency` beats after the inputs.
     """
 
     top: str
-    sources: dict[str, str]  # file names, and their text
+    sources: dict[str, str] = field(default_factory=dict)  # file names, and their text
+    files: tuple[Path, ...] = ()  # more sources, which are compiled where they are
     stimulus: Bus
     response: Bus
     latency: int
+    idle: int = 0
+
+    @property
+    def clocks_a_beat(self) -> int:
+        return 1 + self.idle
 
     @classmethod
     def of(cls, export: Export, latency: int) -> "Design":
@@ -57,11 +65,20 @@ class Design:
             latency=latency,
         )
 
-    def harness(self) -> str:
-        """The clock runs in Verilog, so that a wait of any length wakes Python once."""
+    def instance(self) -> str:
+        """The design in Verilog, wired to `clk`, `stimulus` and `response`."""
         ports = {name: self.stimulus.slice("stimulus", name) for name in self.stimulus.fields}
         ports |= {name: self.response.slice("response", name) for name in self.response.fields}
+        beat = ""
+        if self.idle:
+            beat = f"  reg [{self.idle}:0] beat = 1;\n"
+            beat += f"  always #{CLOCK_NS} beat = {{beat[{self.idle - 1}:0], beat[{self.idle}]}};\n"
+            ports["tick"] += " & beat[0]"
         connections = "".join(f",\n    .{name}({wire})" for name, wire in ports.items())
+        return f"{beat}  {self.top} dut (\n    .clk(clk){connections}\n  );\n"
+
+    def harness(self) -> str:
+        """The clock runs in Verilog, so that a wait of any length wakes Python once."""
         return f"""\
 `timescale 1ns/1ps
 module {HARNESS};
@@ -69,9 +86,7 @@ module {HARNESS};
   always #{CLOCK_NS // 2} clk = ~clk;
   reg [{self.stimulus.width - 1}:0] stimulus;
   wire [{self.response.width - 1}:0] response;
-  {self.top} dut (
-    .clk(clk){connections}
-  );
+{self.instance()}\
 `ifdef HEBBIT_WAVES
   initial begin
     $dumpfile("dump.fst");

@@ -11,12 +11,12 @@ from cocotb.triggers import Timer
 
 from .design import CLOCK_NS, Design
 
-_LONGEST_WAIT = 100_000  # beats between two reports of progress
+_LONGEST_WAIT = 20_000  # beats between two reports of progress
 _REPORT_EVERY_S = 0.2
 
 
 class Job(Protocol):
-    """Work for a simulator. It is pickled on the way in, and so is its result on the way out."""
+    """Work for a simulator. It is pickled on the way in, and its result comes back as JSON."""
 
     async def run(self, driver: "Driver") -> Any: ...
 
@@ -30,7 +30,9 @@ class Driver:
         self.job_beats = 0  # how long the job will be, if it knows
         self._harness = harness
         self._stimulus, self._response = harness.stimulus, harness.response
-        self._timer = functools.lru_cache(maxsize=1024)(lambda beats: Timer(beats * CLOCK_NS, "ns"))
+        self._timer = functools.lru_cache(maxsize=1024)(
+            lambda beats: Timer(beats * design.clocks_a_beat * CLOCK_NS, "ns")
+        )
         self._beats_done = 0
         self._progress_file = progress_file
         self._next_report = 0.0

@@ -18,11 +18,14 @@ class Mismatch:
     actual: int | None
     reading: int
     synapse: str = ""
+    at_ns: int | None = None  # where to look in the waveform
 
     def __str__(self) -> str:
         place = f"{self.synapse}, " if self.synapse else ""
+        time = "" if self.at_ns is None else f" (at {self.at_ns:,} ns)"
         actual = "X" if self.actual is None else self.actual
-        return f"{place}tick {self.tick}: {self.signal} is {actual} in the RTL, and the model expects {self.expected}"
+        values = f"{self.signal} is {actual} in the RTL, and the model expects {self.expected}"
+        return f"{place}tick {self.tick}{time}: {values}"
 
 
 @dataclass(frozen=True)

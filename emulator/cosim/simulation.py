@@ -8,17 +8,16 @@ import json
 import os
 import pickle
 import shutil
-import signal
-import subprocess
 import sys
 import tempfile
-import time
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
+from ...hdl.processes import run_all
 from ...sw_model.errors import ToolError
 from ..cores import available_cores
 from .design import HARNESS, Design
@@ -32,18 +31,21 @@ _LOG_LINES = 20
 
 
 @contextmanager
-def simulation(design: Design, sim: str, *, waves: bool = False) -> Iterator["Simulation"]:
-    """Compile `design` for the simulator called `sim`."""
+def simulation(
+    design: Design, sim: str, *, waves: bool = False, time_limit_s: float | None = None
+) -> Iterator["Simulation"]:
+    """Compile `design` for the simulator called `sim`. The time limit is for that, and again for each run."""
     with tempfile.TemporaryDirectory(prefix="hebbit-") as folder:
-        yield Simulation(design, sim, Path(folder), waves)
+        yield Simulation(design, sim, Path(folder), waves, time_limit_s)
 
 
 class Simulation:
     """A compiled design. With `waves`, jobs run in order in one process, and leave a waveform."""
 
-    def __init__(self, design: Design, sim: str, folder: Path, waves: bool) -> None:
+    def __init__(self, design: Design, sim: str, folder: Path, waves: bool, time_limit_s: float | None) -> None:
         self.simulator = get_simulator(sim)
         self.design, self._folder, self._waves = design, folder, waves
+        self._time_limit_s = time_limit_s
         self._build()
 
     def run(self, jobs: Sequence[Job], progress: Progress | None = None) -> list[Any]:
@@ -67,8 +69,9 @@ class Simulation:
         results: dict[int, Any] = {}
         for worker in workers:
             if not passed(worker / "results.xml"):
-                raise ToolError(f"the simulation under {self.simulator.name} did not finish:\n{_tail(worker)}")
-            results |= pickle.loads((worker / "results.pickle").read_bytes())
+                ending = "\n".join(_log(worker)[-_LOG_LINES:])
+                raise ToolError(f"the simulation under {self.simulator.name} did not finish:\n{ending}")
+            results |= dict(json.loads((worker / "results.json").read_text()))
         return [results[index] for index in range(len(jobs))]
 
     def outcome(self, score: Score) -> Outcome:
@@ -80,43 +83,40 @@ class Simulation:
         sources = {f"{HARNESS}.v": self.design.harness(), **self.design.sources}
         for name, text in sources.items():
             (self._folder / name).write_text(text, encoding="utf-8")
+        files = [str(path) for path in self.design.files]
+        includes = list(dict.fromkeys(f"-I{path.parent}" for path in self.design.files))
         if self.simulator.name == "icarus":
+            # A user's .v file may be SystemVerilog, or may use its keywords as names, so both are tried.
             # The runner's own dump module is SystemVerilog, so the harness has one.
-            flags, waves = ["-g2005", *["-DHEBBIT_WAVES"] * self._waves], False
+            generations = ["-g2005"] * all(not file.endswith("sv") for file in files) + ["-g2012"] * bool(files)
+            attempts, waves = [[each, *["-DHEBBIT_WAVES"] * self._waves] for each in generations], False
         else:
-            flags, waves = ["--timing", "-Wno-fatal", "-Wno-lint", "-Wno-style", "--quiet"], self._waves
-        # As `sources`, the files would get this folder's passing name, and ccache would never know them again.
-        options = {"build_args": [*flags, *sources], "always": True, "waves": waves}
-        if self._launch("build", {self._folder: options}):
-            raise ToolError(f"{self.simulator.name} could not compile the design:\n{_tail(self._folder)}")
+            flags = ["--timing", "-Wno-fatal", "-Wno-lint", "-Wno-style", "--quiet"]
+            attempts, waves = [flags, *[[*flags, "+1364-2005ext+v"]] * bool(files)], self._waves
+        complaints = []
+        for flags in attempts:
+            # As `sources`, the files would get this folder's passing name, and ccache would never know them again.
+            options = {"build_args": [*flags, *includes, *sources, *files], "always": True, "waves": waves}
+            if not self._launch("build", {self._folder: options}):
+                return
+            complaints.append(_log(self._folder)[:_LOG_LINES])
+        raise ToolError("\n".join([f"{self.simulator.name} could not compile the design:", *min(complaints, key=len)]))
 
     def _launch(self, action: str, calls: dict[Path, dict[str, Any]], poll: Callable[[], None] | None = None) -> bool:
         """Call cocotb's runner once in each folder, all at once. Returns whether any call failed."""
         common = {"hdl_toplevel": HARNESS, "build_dir": str(self._folder), "waves": self._waves}
-        processes = []
-        try:
-            for folder, options in calls.items():
-                request = json.dumps([self.simulator.name, action, common | options])
-                with (folder / "log").open("w") as log:
-                    process = subprocess.Popen(
-                        [sys.executable, "-P", "-m", f"{__package__}.launch", request],
-                        stdin=subprocess.DEVNULL,
-                        stdout=log,
-                        stderr=log,
-                        env=self._environment(),
-                        start_new_session=True,
-                    )
-                processes.append(process)
-            while any(process.poll() is None for process in processes):
-                time.sleep(0.02)
-                if poll:
-                    poll()
-        finally:
-            for process in processes:
-                if process.poll() is None:
-                    os.killpg(process.pid, signal.SIGKILL)
-                    process.wait()
-        return any(process.returncode for process in processes)
+        launch = [sys.executable, "-P", "-m", f"{__package__}.launch"]
+        commands = {
+            folder: [*launch, json.dumps([self.simulator.name, action, common | options])]
+            for folder, options in calls.items()
+        }
+        statuses = run_all(commands, self._environment(), self._time_limit_s, poll)
+        if None in statuses:
+            raise ToolError(
+                f"{self.simulator.name} did not finish within {self._time_limit_s:g} s; look for a loop that takes no "
+                "time in the design, or raise --time-limit-s"
+            )
+        return any(statuses)
 
     def _environment(self) -> dict[str, str]:
         environment = {key: value for key, value in os.environ.items() if not key.startswith(_FOREIGN)}
@@ -142,6 +142,7 @@ def passed(results_xml: Path) -> bool:
     return len(cases) == 1 and not any(part.tag in ("failure", "error", "skipped") for part in cases[0])
 
 
-def _tail(folder: Path) -> str:
-    lines = (folder / "log").read_text(errors="replace").splitlines()
-    return "\n".join([line for line in lines if not line.startswith("Command failed")][-_LOG_LINES:])
+def _log(folder: Path) -> list[str]:
+    """The end of it, since a design may print without end."""
+    with (folder / "log").open(errors="replace") as log:
+        return [line.rstrip() for line in deque(log, maxlen=1000) if not line.startswith("Command failed")]

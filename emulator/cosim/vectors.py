@@ -26,6 +26,9 @@ class Vectors:
         words = design.stimulus.pack({name: column.astype(int).astype(object) for name, column in columns.items()})
         return cls(words.tolist(), *(np.broadcast_to(column, words.shape).tolist() for column in (beats, reads)))
 
+    def first(self, rows: int) -> "Vectors":
+        return Vectors(self.words[:rows], self.beats[:rows], self.reads[:rows])
+
     async def run(self, driver: Driver) -> list[str]:
         driver.job_beats = sum(self.beats)
         readings = []

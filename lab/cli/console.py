@@ -39,7 +39,12 @@ def report(result: Result, out: "Output | None", json: bool, show: Callable[[Any
         result.save(out)
     if json:
         print_json(result.summary())
-    elif out:
+    else:
+        print_written(out)
+
+
+def print_written(out: "Output | None") -> None:
+    if out:
         print(f"Wrote {', '.join(out.written)} in {out.folder}")
 
 

@@ -9,7 +9,7 @@ from importlib.metadata import version
 from cyclopts import App, CycloptsError, Parameter
 
 from ...sw_model.errors import HebbitError
-from . import doctor, pairing, replay, verilog
+from . import doctor, fit, mismatch, pairing, replay, verify, verilog
 
 app = App(
     name="hebbit",
@@ -20,7 +20,16 @@ app = App(
     result_action="return_value",
     help_format="plaintext",  # Markdown would double the time that --help takes
 )
-for command in pairing.pairing, verilog.app, replay.replay, replay.spikes, doctor.doctor:
+for command in (
+    pairing.pairing,
+    verilog.app,
+    verify.verify,
+    fit.app,
+    mismatch.mismatch,
+    replay.replay,
+    replay.spikes,
+    doctor.doctor,
+):
     app.command(command)
 
 

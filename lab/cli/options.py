@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from fractions import Fraction
 from pathlib import Path
@@ -22,6 +23,14 @@ Tdiffs = Annotated[
     str | None,
     Parameter(help="t_post - t_pre: first:last:step, or a,b,c. By default -25:25:1.", allow_leading_hyphen=True),
 ]
+Seed = Annotated[int, Parameter(help="The same seed gives the same result.")]
+Dut = Annotated[
+    Sequence[Path],
+    Parameter(
+        help="Your own Verilog or SystemVerilog files, in place of ours.", consume_multiple=True, show_default=False
+    ),
+]
+Top = Annotated[str | None, Parameter(help="Their top module, if it is not plain which that is.")]
 FormulaRate = Annotated[
     str | None,
     Parameter(group="Synapse", help="The pairing rate at which --alpha, --beta or --leak-per-pairing hold."),
@@ -68,3 +77,10 @@ def numbers(text: str, option: str) -> list[Fraction]:
             raise InputError(f"{option}: {text!r} is more than {_MOST_VALUES:,} values, which is the limit")
         values += [first + index * step for index in range(count)]
     return values
+
+
+def trailing_config(config: Path | None, files: Sequence[Path]) -> tuple[Path | None, Sequence[Path]]:
+    """An option that takes several files also takes a CONFIG that follows it. This gives it back."""
+    if config is None and files and files[-1].suffix.lower() == ".toml":
+        return files[-1], files[:-1]
+    return config, files

@@ -1,12 +1,13 @@
 """`hebbit pairing`."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
 from ...sw_model.quantities import show
 from . import console
-from .options import DEFAULTS, Config, Json, Out, Sim, Synapse, Tdiffs, Waves, numbers
+from .options import DEFAULTS, Config, Dut, Json, Out, Sim, Synapse, Tdiffs, Top, Waves, numbers, trailing_config
 
 if TYPE_CHECKING:
     from ..pairing import Pairing, Row
@@ -22,6 +23,10 @@ def pairing(
     tdiff_ms: Tdiffs = None,
     max_pairings: Annotated[int, Parameter(help="Give up after this many.")] = 1000,
     sim: Sim = "icarus",
+    dut: Dut = (),
+    top: Top = None,
+    time_limit_s: Annotated[float | None, Parameter(help="For the simulation. By default 600 with --dut.")] = None,
+    measured: Annotated[Path | None, Parameter(help="A table of tdiff_ms and n, to draw over the curve.")] = None,
     waves: Waves = False,
     out: Out = None,
     json: Json = False,
@@ -29,9 +34,11 @@ def pairing(
 ) -> int:
     """Count the pairings that flip the bit: formula, model and RTL."""
     rates, tdiffs = numbers(rate_hz, "--rate-hz"), None if tdiff_ms is None else numbers(tdiff_ms, "--tdiff-ms")
+    config, dut = trailing_config(config, dut)
     record = synapse.load(config, rates[0] if len(rates) == 1 else None)
     folder = console.output(out, waves=waves, sim=sim)
 
+    from ..measurements import read_counts
     from ..pairing import pairing
 
     with console.progress("Pairing") as progress:
@@ -41,6 +48,10 @@ def pairing(
             tdiff_ms=tdiffs,
             max_pairings=max_pairings,
             sim=sim,
+            dut=dut,
+            top=top,
+            time_limit_s=600 if dut and time_limit_s is None else time_limit_s,
+            measured=read_counts(measured) if measured else None,
             waves=waves,
             progress=progress,
         )

@@ -1,5 +1,6 @@
 """`hebbit replay` and `hebbit spikes`."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -8,7 +9,7 @@ from cyclopts import Parameter
 from ...sw_model.errors import InputError, located
 from ...sw_model.quantities import show
 from . import console
-from .options import DEFAULTS, Config, FormulaRate, Json, Out, Sim, Synapse, Waves, numbers
+from .options import DEFAULTS, Config, FormulaRate, Json, Out, Sim, Synapse, Waves, numbers, trailing_config
 
 if TYPE_CHECKING:
     from ...emulator.spikes import Spikes
@@ -43,8 +44,10 @@ def replay(
     config: Config = None,
     /,
     *,
-    pre: Annotated[list[Path], Parameter(help="The presynaptic spikes: one file or several.", consume_multiple=True)],
-    post: Annotated[list[Path], Parameter(help="The postsynaptic spikes, likewise.", consume_multiple=True)],
+    pre: Annotated[
+        Sequence[Path], Parameter(help="The presynaptic spikes: one file or several.", consume_multiple=True)
+    ],
+    post: Annotated[Sequence[Path], Parameter(help="The postsynaptic spikes, likewise.", consume_multiple=True)],
     pre_ids: Annotated[str | None, Parameter(help="Only these pre units: a,b,c or first:last.")] = None,
     post_ids: Annotated[str | None, Parameter(help="Only these post units.")] = None,
     time_unit: TimeUnit = None,
@@ -58,9 +61,8 @@ def replay(
     rate_hz: FormulaRate = None,
 ) -> int:
     """Run recorded spikes through synapses: every pre unit against every post unit."""
-    for files in pre, post:  # each takes every file after it, and so a CONFIG that comes last
-        if config is None and files and files[-1].suffix.lower() == ".toml":
-            config = files.pop()
+    config, pre = trailing_config(config, pre)
+    config, post = trailing_config(config, post)
     record = synapse.load(config, rate_hz)
     folder = console.output(out, waves=waves, sim=sim)
 

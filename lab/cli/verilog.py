@@ -12,6 +12,7 @@ from .options import DEFAULTS, Config, FormulaRate, Json, Synapse
 app = App(name="verilog", help="Write a design as one self-contained Verilog file.")
 
 
+@app.default
 @app.command
 def synapse(
     config: Config = None,
@@ -29,6 +30,9 @@ def synapse(
         str | None,
         Parameter(help="Wrap it for a board with this clock: its own ticks, and spikes from pins."),
     ] = None,
+    testbench: Annotated[
+        bool, Parameter(help="Also write a self-checking bench, FILE_tb.v.", show_default=False)
+    ] = False,
     json: Json = False,
     synapse: Synapse = DEFAULTS,
     rate_hz: FormulaRate = None,
@@ -44,12 +48,19 @@ def synapse(
     path = output or Path(f"{module}.v")
     if config and path.resolve() == config.resolve():
         raise InputError(f"{path} is the configuration; write the Verilog to another file")
+    files = {path: export.text}
+    bench = path.with_stem(f"{path.stem}_tb") if testbench and path.name else None
+    if bench:
+        from .. import verify
+
+        files[bench] = verify.testbench(record, export)
     if str(path) == "-" and not json:
-        print(export.text, end="")
+        print(*files.values(), sep="\n", end="")
         return
-    write(path, export.text)
+    for file, text in files.items():
+        write(file, text)
     if json:
-        console.print_json({"module": export.module, "path": path, "parameters": describe(record)})
+        console.print_json({"module": module, "path": path, "testbench": bench, "parameters": describe(record)})
     else:
         console.print_parameters(record)
-        print(f"Wrote module {export.module} to {path}")
+        print(f"Wrote module {module} to {path}" + (f", and its bench to {bench}" if bench else ""))

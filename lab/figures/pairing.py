@@ -15,6 +15,8 @@ from ...sw_model.quantities import Number, show
 from .style import DIRECTION_COLOURS, GREY, page, series_colours, styled
 
 if TYPE_CHECKING:
+    from ..fit.pairing import PairingFit
+    from ..measurements import Counts
     from ..pairing import Pairing
 
 _MOST_MARKS = 2000  # of one kind, in one direction: more would hide each other
@@ -58,10 +60,13 @@ class Curves:
     def label(self, label: str, **style: Any) -> None:
         self._legend.setdefault(label, Line2D([], [], **style))
 
-    def formula(self, rule: BinaryRule, rate_hz: Number, direction: str, reach_ms: float, colour: str) -> None:
-        """The real n, from tdiff = 0 out to `reach_ms`. It stops at 1, since no fewer pairings can be made."""
+    def title(self, direction: str) -> None:
         for axes in self.counts, self.inverse:
             axes.set_title(_TITLES[direction], loc="right" if direction == "ltp" else "left")
+
+    def formula(self, rule: BinaryRule, rate_hz: Number, direction: str, reach_ms: float, colour: str) -> None:
+        """The real n, from tdiff = 0 out to `reach_ms`. It stops at 1, since no fewer pairings can be made."""
+        self.title(direction)
         half = rule.halves[direction]
         formula, edge = half.formula(rate_hz), half.usable_window_ms(rate_hz)
         # Close to the edge of the usable window, n climbs without bound.
@@ -70,6 +75,10 @@ class Curves:
         counts = [formula.n(half.decay(gap)) for gap in gaps]
         tdiffs = gaps if direction == "ltp" else -gaps
         self.draw("formula", tdiffs.tolist(), [max(float(n), 1) if n else None for n in counts], color=colour)
+
+    def measured(self, counts: "Counts") -> None:
+        n = [None if np.isnan(count) else count for count in counts.n]
+        self.draw("measured", counts.tdiff_ms.tolist(), n, color="black", linestyle="none", marker=".", markersize=3.5)
 
     def finish(self) -> Figure:
         self.figure.legend(
@@ -105,8 +114,20 @@ def pairing_figure(result: "Pairing") -> Figure:
     if len(result.rates) > 1:
         for index, rate in list(enumerate(result.rates))[:: len(result.rates) // 11 + 1]:
             curves.label(f"{show(rate)} Hz", color=colours[index], linewidth=3)
+    if result.measured:
+        curves.measured(result.measured)
     if not any(row.model for row in result.rows):
         why = "\n\n".join(textwrap.fill(note, 50) for note in result.notes()[:2])
         box = {"facecolor": "white", "edgecolor": "none"}
         curves.counts.text(0.5, 0.5, why, transform=curves.counts.transAxes, ha="center", va="center", size=7, bbox=box)
+    return curves.finish()
+
+
+@styled()
+def fit_figure(result: "PairingFit") -> Figure:
+    curves = Curves(int(np.nanmax(result.counts.n, initial=10)) * 2)
+    for direction in result.fits:
+        reach_ms = np.abs(result.counts.of(direction).tdiff_ms).max()
+        curves.formula(result.record.asked, result.rate_hz, direction, reach_ms, DIRECTION_COLOURS[direction])
+    curves.measured(result.counts)
     return curves.finish()

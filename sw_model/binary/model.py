@@ -117,6 +117,11 @@ class BinarySynapse:
         self.next_tick = 0
         self._memory = np.zeros(2, MEMORY)
 
+    def __copy__(self) -> "BinarySynapse":
+        twin = BinarySynapse(self.record)
+        vars(twin).update(vars(self), _memory=self._memory.copy())
+        return twin
+
     def run(self, ticks: ArrayLike, pre: ArrayLike = False, post: ArrayLike = False) -> NDArray[np.void]:
         """Visit the rising `ticks`, where `pre` and `post` say who spiked. Nobody spikes in the ticks between.
 

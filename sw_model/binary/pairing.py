@@ -4,16 +4,30 @@ A pairing is one pre and one post spike, `tdiff` ticks apart, and there is one e
 The bit starts opposite to the direction under test: at 0 for tdiff >= 0, and at 1 otherwise.
 """
 
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..compiled import kernel, step
+from ..errors import InputError
+from ..quantities import MAX_TICKS, Number, nearest, positive, show
 from .model import LTD, LTP, MEMORY, advance, merge_trains, pack
 from .record import BinaryRecord
 
+MAX_PAIRINGS = 10**8
 _PAIRINGS_A_CALL = 10**7  # Python gets to see Ctrl-C between calls
+
+
+def period_ticks(rate_hz: Number, tick_ms: Fraction, pairings: int = 1) -> int:
+    rate_hz = positive(rate_hz, "rate_hz")
+    period = nearest(1000 / rate_hz / tick_ms)
+    if period < 1:
+        raise InputError(f"at {show(rate_hz)} Hz the period is shorter than a tick of {show(tick_ms)} ms")
+    if period * pairings > MAX_TICKS:
+        raise InputError(f"{pairings:,} pairings at {show(rate_hz)} Hz last longer than the limit of 2^47 ticks")
+    return period
 
 
 def pairing_spikes(

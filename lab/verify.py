@@ -1,0 +1,130 @@
+"""Checking a synapse's Verilog, ours or anyone's, against the model."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from ..emulator.binary.coverage import FLIP
+from ..emulator.binary.design import netlist_design, synapse_design
+from ..emulator.binary.scenes import random_check
+from ..emulator.cosim.coverage import Coverage
+from ..emulator.cosim.design import Design
+from ..emulator.cosim.outcome import Outcome, Progress, Score
+from ..emulator.cosim.testbench import plain_testbench
+from ..emulator.cosim.user_design import user_design
+from ..hdl.binary import LATENCY
+from ..hdl.verilog import Export
+from ..sw_model.binary import BinaryRecord, HalfRecord, quantise
+from ..sw_model.binary.rule import MAX_BITS
+from ..sw_model.errors import InputError
+from ..sw_model.quantities import Number, positive, whole
+from .config import describe
+from .files import Output
+
+_GATE_LEVEL_PATIENCE = 4000  # ticks: a netlist simulates some twenty times more slowly
+
+
+@dataclass(frozen=True)
+class Run:
+    outcome: Outcome
+    coverage: Coverage
+
+
+@dataclass(frozen=True)
+class Verification:
+    """`runs` has the designs that were simulated, by name. They stop at the first that differs from the model."""
+
+    record: BinaryRecord
+    seed: int
+    runs: dict[str, Run]
+
+    @property
+    def score(self) -> Score:
+        return sum((run.outcome.score.of(name) for name, run in self.runs.items()), Score())
+
+    @property
+    def agree(self) -> bool:
+        return all(run.outcome.score.agree and run.coverage.full for run in self.runs.values())
+
+    @property
+    def outcome(self) -> Outcome:
+        """All the runs as one, with the waveform of a mismatch."""
+        return replace(list(self.runs.values())[-1].outcome, score=self.score)
+
+    def summary(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        coverage = {
+            name: {"full": run.coverage.full, "hits": run.coverage.hits, "waived": run.coverage.waived}
+            for name, run in self.runs.items()
+        }
+        facts = {"agree": self.agree, "seed": self.seed, "coverage": coverage, "parameters": describe(self.record)}
+        return facts | self.outcome.summary()
+
+    def save(self, out: Output) -> None:
+        rows = (
+            (name, bin, hits, run.coverage.waived.get(bin))
+            for name, run in self.runs.items()
+            for bin, hits in run.coverage.hits.items()
+        )
+        out.table("coverage", ["design", "bin", "hits", "waived"], rows)
+        out.record("verify", self.summary())
+
+
+def verify(
+    record: BinaryRecord | None = None,
+    *,
+    sim: str = "icarus",
+    seed: int = 0,
+    rounds: int = 3,
+    dut: Sequence[str | Path] = (),
+    top: str | None = None,
+    netlist: bool = False,
+    time_limit_s: Number | None = None,
+    progress: Progress | None = None,
+) -> Verification:
+    """Seeded, constrained-random co-simulation.
+
+    It runs our Verilog with `record` as constants, and then with parameter ports; or with `netlist`, what Yosys
+    makes of the former for an iCE40; or the files of a `dut`, through the six ports alone.
+    """
+    record = record or quantise()
+    seed, rounds = whole(seed, "seed", 0, 2**63), whole(rounds, "rounds", 1, 1000)
+    limit = None if time_limit_s is None else float(positive(time_limit_s, "time_limit_s"))
+    if dut and netlist:
+        raise InputError("--netlist is for our own Verilog, and does not go with --dut")
+    if dut:
+        designs = {"your design": (user_design(dut, top), record)}
+    elif netlist:
+        designs = {"netlist": (netlist_design(record), record)}
+    else:
+        roomy = replace(record, ltp=_roomy(record.ltp), ltd=_roomy(record.ltd))
+        designs = {"constants": (synapse_design(record), record), "ports": (synapse_design(roomy, tunable=True), roomy)}
+
+    runs: dict[str, Run] = {}
+    for name, (design, parameters) in designs.items():
+        options = {"patience": _GATE_LEVEL_PATIENCE} if netlist else {}
+        check, coverage = random_check(design, parameters, seed=seed, rounds=rounds, **options)
+        if dut and (stuck := [bin for bin in coverage.waived if bin.endswith(FLIP)]):
+            raise InputError(
+                f"with these parameters no burst of spikes brings about {stuck[0]}, so `state` would show nothing; "
+                "lower the threshold or the leak"
+            )
+        report = progress and (lambda fraction: progress((len(runs) + fraction) / len(designs)))
+        runs[name] = Run(check.run(sim, time_limit_s=limit, progress=report), coverage)
+        if not runs[name].outcome.score.agree:
+            break
+    return Verification(record, seed, runs)
+
+
+def testbench(record: BinaryRecord, export: Export, *, seed: int = 0) -> str:
+    """A self-checking bench in plain Verilog for an `export` of `record`, with one round of `verify`'s stimulus."""
+    if "tick" not in export.inputs:
+        raise InputError("the bench drives the tick port, so --testbench does not go with --clock-mhz")
+    return plain_testbench(random_check(Design.of(export, LATENCY), record, seed=seed, rounds=1)[0])
+
+
+def _roomy(half: HalfRecord) -> HalfRecord:
+    """With room for a threshold of several samples, so that the ports can bring every situation about."""
+    bits = min(max(half.bits, half.peak.bit_length() + 3), MAX_BITS - half.leak_shift)
+    return replace(half, bits=bits, window=max(half.window, 1 if half.table else 2))
