@@ -4,7 +4,7 @@ from pathlib import Path
 
 from . import synapse
 
-WORKLOADS = {"pairing": synapse.pairing_sweep, "synapse-area": synapse.area}
+WORKLOADS = {"pairing": synapse.pairing_sweep, "mismatch": synapse.spread, "synapse-area": synapse.area}
 
 (name,) = sys.argv[1:]
 if name not in ("all", *WORKLOADS):

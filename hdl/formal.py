@@ -1,7 +1,6 @@
 """Unbounded proofs by induction, with SymbiYosys and Boolector."""
 
 import os
-import re
 import tempfile
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -20,17 +19,20 @@ PROVED = "proved"
 INDUCTION_DEPTH = 5  # more clocks than any pipeline has
 COVER_DEPTH = 40
 
+Part = Callable[[Module], Sequence[Signal]]
+
 
 @dataclass(frozen=True)
 class Obligation:
-    """A `claim`, and a function that adds it to a module as assertions. That returns the signals left free.
+    """A `claim`, and the `parts` that must all hold for it.
 
-    Reset is always free. Cover statements must show that the assumptions leave something to prove.
+    Each part adds assertions to a module of its own, and returns the signals that it leaves free. Reset is always
+    free. Its cover statements must show that its assumptions leave something to prove.
     """
 
     name: str
     claim: str
-    build: Callable[[Module], Sequence[Signal]]
+    parts: Sequence[Part]
 
 
 @dataclass(frozen=True)
@@ -83,56 +85,61 @@ def prove_all(
         (root / "boolector").symlink_to(yowasp.require("boolector"))
         environment["PATH"] = os.pathsep.join([name, environment.get("PATH", "")])
 
-        folders = [root / f"{index}-{mode}" for index in range(len(obligations)) for mode in ("prove", "cover")]
-        for obligation, *pair in zip(obligations, folders[::2], folders[1::2], strict=True):
-            design = _design(obligation)
-            for folder, mode, depth in zip(pair, ("prove", "cover"), (INDUCTION_DEPTH, COVER_DEPTH), strict=True):
-                folder.mkdir()
-                (folder / "design.il").write_text(design)
-                # Given each step afresh (--noincr), Boolector simplifies first, and is up to three times as fast.
-                (folder / "job.sby").write_text(
-                    f"[options]\nmode {mode}\ndepth {depth}\n[engines]\nsmtbmc boolector -- --noincr\n"
-                    "[script]\nread_rtlil design.il\nprep -top proof\nmemory_map -rom-only\n[files]\ndesign.il\n"
-                )
+        jobs: list[list[Path]] = []
+        for obligation in obligations:
+            jobs.append([])
+            for design in map(_design, obligation.parts):
+                for mode, depth in ("prove", INDUCTION_DEPTH), ("cover", COVER_DEPTH):
+                    jobs[-1].append(_job(root / f"{len(jobs)}-{len(jobs[-1])}.{mode}", design, mode, depth))
+        folders = [folder for own in jobs for folder in own]
 
         def report() -> None:
             if progress:
                 progress(sum((folder / "job" / "status").exists() for folder in folders) / len(folders))
 
         commands = dict.fromkeys(folders, (yowasp.require("sby"), "job.sby"))
-        statuses = run_all(commands, environment, time_limit_s, report, at_once)
-        for folder, status in zip(folders, statuses, strict=True):
-            if status not in (0, 2, 4, None):
-                raise ToolError("SymbiYosys failed:\n" + "\n".join((folder / "log").read_text().splitlines()[-10:]))
+        statuses = dict(zip(folders, run_all(commands, environment, time_limit_s, report, at_once), strict=True))
         return [
-            _verdict(obligation, folder, proof, cover)
-            for obligation, folder, proof, cover in zip(
-                obligations, folders[::2], statuses[::2], statuses[1::2], strict=True
-            )
+            _verdict(obligation, {folder: statuses[folder] for folder in own})
+            for obligation, own in zip(obligations, jobs, strict=True)
         ]
 
 
-def _design(obligation: Obligation) -> str:
+def _design(part: Part) -> str:
     m = Module()
     m.domains.sync = sync = ClockDomain()
-    free = obligation.build(m)
-    ports = {f"{signal.name}_{index}": (signal, None) for index, signal in enumerate([sync.clk, sync.rst, *free])}
+    ports = {f"{signal.name}_{index}": (signal, None) for index, signal in enumerate([sync.clk, sync.rst, *part(m)])}
     design = rtlil.convert(m, name="proof", ports=ports, emit_src=False)
-    if not all(re.search(f'FLAVOR "{kind}"', design) for kind in ("assert", "cover")):
-        raise ToolError(f"the proof {obligation.name!r} has no assertion or no cover, and would say nothing")
+    if not all(f'FLAVOR "{kind}"' in design for kind in ("assert", "cover")):
+        raise ToolError("a proof has no assertion or no cover, and would say nothing")
     return design
 
 
-def _verdict(obligation: Obligation, folder: Path, proof: int | None, cover: int | None) -> Proof:
+def _job(folder: Path, design: str, mode: str, depth: int) -> Path:
+    folder.mkdir()
+    (folder / "design.il").write_text(design)
+    # Given each step afresh (--noincr), Boolector simplifies first, and is up to three times as fast.
+    (folder / "job.sby").write_text(
+        f"[options]\nmode {mode}\ndepth {depth}\n[engines]\nsmtbmc boolector -- --noincr\n"
+        "[script]\nread_rtlil design.il\nprep -top proof\nmemory_map -rom-only\n[files]\ndesign.il\n"
+    )
+    return folder
+
+
+def _verdict(obligation: Obligation, statuses: dict[Path, int | None]) -> Proof:
     """Only status 0 is a proof, and only 2 a counterexample. 4 is an induction that did not go through."""
-    verdict = PROVED
-    if proof == 2:
-        verdict = "FAILED: there is a counterexample"
-    elif proof == 4:
-        verdict = "NOT PROVED: a step of the induction fails"
-    elif None in (proof, cover):
-        verdict = "NOT PROVED: the time limit was reached"
-    elif cover:
-        verdict = "NOT PROVED: a cover statement cannot be reached, so the proof may be empty"
-    traces = [path.read_bytes() for path in sorted(folder.glob("job/engine_0/trace*.vcd"))]
-    return Proof(obligation.name, obligation.claim, verdict, next(iter(traces), None))
+    failures = {
+        (".prove", 2): "FAILED: there is a counterexample",
+        (".prove", 4): "NOT PROVED: a step of the induction fails",
+        (".cover", 2): "NOT PROVED: a cover statement cannot be reached, so the proof may be empty",
+    }
+    for folder, status in statuses.items():
+        if status is None:
+            return Proof(obligation.name, obligation.claim, "NOT PROVED: the time limit was reached")
+        if status:
+            if (folder.suffix, status) not in failures:
+                raise ToolError("SymbiYosys failed:\n" + "\n".join((folder / "log").read_text().splitlines()[-10:]))
+            traces = sorted(folder.glob("job/engine_0/trace*.vcd")) if folder.suffix == ".prove" else []
+            trace = traces[0].read_bytes() if traces else None
+            return Proof(obligation.name, obligation.claim, failures[folder.suffix, status], trace)
+    return Proof(obligation.name, obligation.claim, PROVED)

@@ -10,7 +10,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import charset_normalizer
+from bs4.dammit import UnicodeDammit
 
 from ..emulator.atomic import replacing
 from ..sw_model.errors import InputError
@@ -30,12 +30,12 @@ _FIGURE_METADATA: dict[str, dict[str, Any]] = {
 
 def read_text(path: Path) -> str:
     try:
-        text = charset_normalizer.from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
+        text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
     except OSError as error:
         raise InputError(f"cannot read it: {error.strerror}") from None
-    if text is None:
+    if "\0" in text:
         raise InputError("it is not a text file")
-    return str(text)
+    return text
 
 
 def write(path: Path, content: str | bytes) -> None:

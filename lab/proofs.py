@@ -1,15 +1,15 @@
 """Proving the rule of the gateware, and saying exactly what was proved."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from fractions import Fraction
 from functools import partial
 from typing import Any
 
 from ..emulator.cores import available_cores
 from ..emulator.cosim.outcome import Progress
-from ..hdl.binary import proofs
-from ..hdl.formal import PROVED, Obligation, Proof, prove_all
-from ..sw_model.binary import BinaryRecord, BinaryRule, HalfRecord, quantise
+from ..hdl.binary import pairing_proof, proofs
+from ..hdl.formal import PROVED, Obligation, Part, Proof, prove_all
+from ..sw_model.binary import BinaryRecord, BinaryRule, quantise
 from ..sw_model.binary.pairing import period_ticks
 from ..sw_model.quantities import Number, positive, show
 from .files import Output
@@ -58,55 +58,44 @@ def obligations(record: BinaryRecord, rate_hz: Number = 10) -> list[Obligation]:
         Obligation(
             "delay",
             f"For any inputs, each delay element equals {shape} within its window ({windows}), and 0 outside.",
-            partial(proofs.delay_elements, record=record),
+            [partial(proofs.delay_elements, record=record)],
         ),
         Obligation(
             "integrator",
             f"For any inputs, each level ({widths}) is what unbounded integers give, so it never wraps.",
-            partial(proofs.integrators, record=record),
+            [partial(proofs.integrators, record=record)],
         ),
         Obligation(
             "state-bit",
             "For any inputs, the bit changes only, and always, as a threshold, a load or a reset says.",
-            partial(proofs.state_bit, record=record),
+            [partial(proofs.state_bit, record=record)],
         ),
     ]
     period = period_ticks(rate_hz, record.tick_ms)
-    bits = proofs.SYMBOLIC_BITS
-    small = HalfRecord(bits=bits["threshold"], window=2 ** bits["window"] - 1, gain=1, threshold=1, leak=1)
+    rate = 1000 / (period * record.tick_ms)
+    widths = ", ".join(f"{name} of {bits} bits" for name, bits in pairing_proof.SYMBOLIC_BITS.items())
+    small = replace(record, ltp=pairing_proof.SYMBOLIC_HALF, ltd=pairing_proof.SYMBOLIC_HALF)
     for direction, half in record.halves.items():
-        start = BinaryRule(weight=int(direction == "ltd"))
         if half.exact:
             achieved = record.achieved.halves[direction]
-            formula = achieved.formula(1000 / (period * record.tick_ms))
-            counts = [
-                formula.count(achieved.decay(gap * record.tick_ms)) or 0 for gap in range(min(half.window, period))
-            ]
-            found.append(
-                Obligation(
-                    f"pairing-{direction}",
-                    f"With these constants ({half.bits} bits) at {show(Fraction(1000, period) / record.tick_ms)} Hz, "
-                    f"for every tdiff in the period of {period} ticks, the bit first flips on the formula's pairing.",
-                    partial(
-                        proofs.pairing,
-                        record=replace(record, asked=start),
-                        direction=direction,
-                        period=period,
-                        counts=counts,
-                    ),
-                )
+            formula, gaps = achieved.formula(rate), range(min(half.window, period))
+            counts = [formula.count(achieved.decay(gap * record.tick_ms)) or 0 for gap in gaps]
+            claim = (
+                f"With these constants ({half.bits} bits) at {show(rate)} Hz, for every tdiff in the period of "
+                f"{period} ticks, the bit first flips on the formula's pairing."
             )
+            constants = partial(pairing_proof.with_constants, half=half, period=period, counts=counts)
+            found.append(Obligation(f"pairing-{direction}", claim, pairing_parts(constants, record, direction)))
+        claim = f"The bit first flips on the formula's pairing for every tdiff, and every {widths}."
         found.append(
-            Obligation(
-                f"any-pairing-{direction}",
-                "The bit first flips on the formula's pairing for every tdiff, and every "
-                + ", ".join(f"{name} of {width} bits" for name, width in bits.items())
-                + ", with the quadratic.",
-                partial(
-                    proofs.symbolic_pairing,
-                    record=replace(record, ltp=small, ltd=small, asked=start),
-                    direction=direction,
-                ),
-            )
+            Obligation(f"any-pairing-{direction}", claim, pairing_parts(pairing_proof.with_symbols, small, direction))
         )
     return found
+
+
+def pairing_parts(protocol: Callable[..., pairing_proof.Protocol], record: BinaryRecord, direction: str) -> list[Part]:
+    record = replace(record, asked=BinaryRule(weight=int(direction == "ltd")))
+    return [
+        partial(pairing_proof.gateware_follows_the_tally, protocol=protocol, record=record, direction=direction),
+        partial(pairing_proof.tally_follows_the_formula, protocol=protocol),
+    ]

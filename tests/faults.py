@@ -2,7 +2,7 @@
 
 import inspect
 
-from hebbit.hdl.binary import delay, export, integrator, proofs, state_bit, synapse, table_delay
+from hebbit.hdl.binary import delay, export, integrator, pairing_proof, proofs, state_bit, synapse, table_delay
 
 FAULTS = {
     "> for >=": (integrator, "total >= threshold", "total > threshold"),
@@ -63,6 +63,6 @@ def plant(monkeypatch, name):
     edited = {"__name__": module.__name__, "__package__": module.__package__}
     exec(source.replace(good, bad), edited)
     (component,) = (each for each in edited.values() if inspect.isclass(each) and each.__module__ == module.__name__)
-    for user in synapse, export, proofs:
+    for user in synapse, export, proofs, pairing_proof:
         if hasattr(user, component.__name__):
             monkeypatch.setattr(user, component.__name__, component)

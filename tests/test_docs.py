@@ -53,3 +53,10 @@ def test_examples(page, hebbit):
 def test_links(page):
     targets = re.findall(r"\]\((?!https:)([^)#]+)", page.read_text())
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_test_plan_names_real_tests():
+    named = set(re.findall(r"`(test_\w+)`", (ROOT / "docs" / "test-plan.md").read_text()))
+    real = {name for path in (ROOT / "tests").rglob("*.py") for name in re.findall(r"def (test_\w+)", path.read_text())}
+    assert len(named) > 20
+    assert named <= real

@@ -28,7 +28,7 @@ class Monitor:
         self._window_ends = dict.fromkeys(DIRECTIONS, -9)
 
     def reset(self, shown: Any) -> None:
-        self.coverage.hit(_RESET, shown["ltp_level"] + shown["ltd_level"] > 0)
+        self.coverage.hit(_RESET, any(shown[f"{name}_{part}"] for name in DIRECTIONS for part in ("level", "delay")))
         self._window_ends = dict.fromkeys(DIRECTIONS, -9)
 
     def retune(self, shown: Any) -> None:

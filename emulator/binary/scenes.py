@@ -112,6 +112,7 @@ class _Director:
                 if side.flips_to != self.record.weight:
                     side.flip()
             self.noise(int(self.random.integers(4, 12)), chance=0.9, tick_chance=1)
+            self.stimulus.play(1, 1)
             self.stimulus.reset(spiking=not self.six_ports and bool(self.random.integers(2)))
             self.stimulus.play(*first_spike)
             self.probe(slowly=False)
@@ -173,7 +174,12 @@ class _Tuner(_Director):
             self.stimulus.wait(60, watched=60)
 
     def hair_triggers(self) -> None:
+        """Both thresholds at 1, and reached in one tick."""
+        self.stimulus.retune(self.record)
         self.tune(threshold=1)
+        ages = {side.direction: side.largest_sample_age() for side in self.steering()}
+        before = np.arange(max(ages.values()), -1, -1)
+        self.stimulus.play(np.isin(before, [0, ages["ltp"]]), np.isin(before, [0, ages["ltd"]]))
         self.noise(30, chance=0.7, tick_chance=0.9)
 
     def restless(self) -> None:

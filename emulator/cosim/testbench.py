@@ -3,7 +3,7 @@
 from .check import Check
 from .design import CLOCK_NS
 
-_BITS = 48  # of a row's beats, and of its tick
+_BITS = 32  # of a row's beats, and of its tick
 
 
 def plain_testbench(check: Check) -> str:
@@ -49,7 +49,7 @@ module {name};
     #1;
     for (row = 0; row < {len(rows)}; row = row + 1) begin
       {{clocks, tick, compare, expected, stimulus}} = rows[row];
-      #({CLOCK_NS} * clocks);
+      repeat (clocks) #{CLOCK_NS};
       if (compare) begin
         compared = compared + {len(design.response.fields)};
 {comparisons}\

@@ -9,7 +9,7 @@ from hebbit.lab.proofs import obligations
 from hebbit.lab.verify import verify
 
 # A threshold near the top of its width, so that the spare bit matters.
-SMALL = {"tick_ms": 1, "window_ms": 12, "threshold": 3.5, "leak_per_s": 12.5}
+SMALL = {"tick_ms": 1, "window_ms": 12, "threshold": 5.5, "leak_per_s": 12.5}
 SPECIAL = {"a table read one tick late": {"tau_ms": 4}, "a fractional leak that starts early": {"integrator_bits": 6}}
 
 

@@ -4,10 +4,10 @@ import pytest
 from amaranth import Signal
 from amaranth.hdl import Assert, Assume, Cover
 
-from hebbit.hdl.binary import proofs
+from hebbit.hdl.binary.pairing_proof import with_constants
 from hebbit.hdl.formal import PROVED, Obligation, prove_all
 from hebbit.lab.config import load_synapse
-from hebbit.lab.proofs import obligations
+from hebbit.lab.proofs import obligations, pairing_parts
 
 
 def test_the_default_synapse_is_proved(hebbit):
@@ -27,7 +27,11 @@ def test_narrow_integrators_and_tables(options, count):
 def test_a_count_that_is_one_off_is_not_proved():
     record = load_synapse(tick_ms=1, window_ms=4, threshold=2, leak_per_s=0)
     claims = [
-        Obligation("pairing", "", partial(proofs.pairing, record=record, direction="ltp", period=5, counts=counts))
+        Obligation(
+            "pairing",
+            "",
+            pairing_parts(partial(with_constants, half=record.ltp, period=5, counts=counts), record, "ltp"),
+        )
         for counts in ([2, 4, 8, 32], [2, 4, 8, 33], [2, 4, 7, 32])
     ]
     assert [proof.verdict == PROVED for proof in prove_all(claims, time_limit_s=300, at_once=2)] == [True, False, False]
@@ -39,5 +43,5 @@ def test_an_assumption_that_empties_a_proof_is_found_out():
         m.d.comb += [Assume(value < 3), Assert(value != 9), Cover(value == 5)]
         return [value]
 
-    (proof,) = prove_all([Obligation("empty", "", build)], time_limit_s=300, at_once=2)
+    (proof,) = prove_all([Obligation("empty", "", [build])], time_limit_s=300, at_once=2)
     assert "may be empty" in proof.verdict

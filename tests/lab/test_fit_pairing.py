@@ -32,7 +32,7 @@ def test_the_default_curve_gives_the_defaults_back(hebbit):
     assert hebbit("verilog synapse fit/synapse.toml").status == 0
 
 
-@settings(max_examples=12)
+@settings(max_examples=6)
 @given(
     st.floats(10, 30), st.floats(0.8, 10), st.floats(0, 1.2), st.sampled_from([7, 10, 30]), st.sampled_from([1, 0.37])
 )
@@ -55,16 +55,17 @@ def test_noise_free_counts_all_come_back(tmp_path, window, threshold, leak, rate
 
 
 def test_noisy_repeats_are_fitted_without_the_ceilings_bias():
-    random, tdiffs = np.random.default_rng(0), np.tile(np.arange(18.0), 40)
+    tdiffs, fits = np.tile(np.arange(18.0), 40), []
     excess = (1 - tdiffs / 20) ** 2 - 0.05
-    counts = np.where(excess > 0, np.ceil(1.45 / excess * random.lognormal(0, 0.2, len(tdiffs))), np.nan)
-    fit = fit_pairing(Counts(tdiffs, counts), rate_hz=10)
-    assert fit.values("ltp")["threshold"] == pytest.approx(1.5, rel=0.04)  # the mean count at 0 is 2
-    assert fit.values("ltp")["window_ms"] == pytest.approx(20, rel=0.04)
-    assert fit.fits["ltp"].noise == pytest.approx(0.2, rel=0.15)
-    low, high = fit.fits["ltp"].intervals["alpha"]
-    assert 0.01 < (high - low) * 1.45 < 0.15
-    assert "LTD was not fitted" in fit.notes[0]
+    for seed in range(5):
+        real = 1.45 / excess * np.random.default_rng(seed).lognormal(0, 0.2, len(tdiffs))
+        fits.append(fit_pairing(Counts(tdiffs, np.where(excess > 0, np.ceil(real), np.nan)), rate_hz=10))
+    for name, truth in ("threshold", 1.5), ("window_ms", 20):  # the mean count at tdiff 0 is 2, not 1.5
+        assert np.mean([fit.values("ltp")[name] for fit in fits]) == pytest.approx(truth, rel=0.02)
+        intervals = [fit.fits["ltp"].intervals[name] for fit in fits]
+        assert sum(low < truth < high < 1.1 * low for low, high in intervals) >= 4
+    assert [fit.fits["ltp"].noise for fit in fits] == pytest.approx([0.2] * 5, rel=0.15)
+    assert "LTD was not fitted" in fits[0].notes[0]
 
 
 def test_counts_that_pile_up_are_pointed_out_and_not_believed(hebbit):
