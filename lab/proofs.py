@@ -53,7 +53,7 @@ def prove(
 def obligations(record: BinaryRecord, rate_hz: Number = 10) -> list[Obligation]:
     windows = " and ".join(f"{half.window} ticks" for half in record.halves.values())
     widths = " and ".join(f"{half.bits} bits" for half in record.halves.values())
-    shape = "its table" if record.ltp.table or record.ltd.table else "the quadratic"
+    shape = "its table or quadratic" if record.ltp.table or record.ltd.table else "the quadratic"
     found = [
         Obligation(
             "delay",
@@ -82,11 +82,12 @@ def obligations(record: BinaryRecord, rate_hz: Number = 10) -> list[Obligation]:
             counts = [formula.count(achieved.decay(gap * record.tick_ms)) or 0 for gap in gaps]
             claim = (
                 f"With these constants ({half.bits} bits) at {show(rate)} Hz, for every tdiff in the period of "
-                f"{period} ticks, the bit first flips on the formula's pairing."
+                f"{period} ticks, a bit reset to the opposite state first flips on the formula's pairing."
             )
             constants = partial(pairing_proof.with_constants, half=half, period=period, counts=counts)
             found.append(Obligation(f"pairing-{direction}", claim, pairing_parts(constants, record, direction)))
-        claim = f"The bit first flips on the formula's pairing for every tdiff, and every {widths}."
+        claim = "With both halves alike and gain 1, the bit first flips on the formula's pairing for every tdiff, "
+        claim += f"and every {widths}."
         found.append(
             Obligation(f"any-pairing-{direction}", claim, pairing_parts(pairing_proof.with_symbols, small, direction))
         )

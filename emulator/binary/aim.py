@@ -63,7 +63,7 @@ class Steering:
             if len(close := np.flatnonzero(trace[f"{self.direction}_level"] + self.half.peak >= target)):
                 self.stimulus.play(pre[: close[0] + 1], post[: close[0] + 1])
 
-    def aim(self, offset: int, *, slowly: bool = False) -> None:
+    def aim(self, offset: int, *, slowly: bool = False, first_age: int | None = None) -> None:
         """Take the level to threshold + `offset`, or as near as can be found on the same side of the threshold.
 
         Of the ways that come nearest it takes the quickest, or the one that leaves most to the leak.
@@ -76,6 +76,8 @@ class Steering:
             return np.floor(self._rate * np.maximum(last, 0)) - np.floor(self._rate * np.maximum(first, 0))
 
         first, second = self._some_ages()[:, None], self._some_ages()[None, :]
+        if first_age is not None:
+            first = np.array([[first_age]])
         between = np.maximum(self.level - leaked(now - 1, now + first), 0) + curve[first]
         spare = (between + curve[second] - target) / (self._rate or np.inf) - second - 1
         wait = np.stack([np.floor(spare), np.ceil(spare)]).clip(0, self.patience)

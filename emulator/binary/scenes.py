@@ -1,6 +1,6 @@
 """Constrained-random stimulus for the binary synapse: scenes, each with its own purpose, in a seeded order."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -49,10 +49,19 @@ class _Director:
         self.stimulus, self.patience, self.six_ports = stimulus, patience, six_ports
         self.record = stimulus.model.record
         self.random = np.random.default_rng(seed)
+        self.gap_bits = patience.bit_length() - 1
         self.offsets = {direction: int(self.random.integers(2)) for direction in DIRECTIONS}
 
     def scenes(self) -> list[Callable[[], None]]:
-        scenes = [self.storm, self.drizzle, self.window_edges, self.leak_out, self.long_gap, self.reset]
+        scenes = [
+            self.storm,
+            self.drizzle,
+            self.window_edges,
+            self.deciding_edges,
+            self.leak_out,
+            self.long_gap,
+            self.reset,
+        ]
         return scenes + [self.freeze_and_load] * (not self.six_ports)
 
     def steering(self) -> list[Steering]:
@@ -88,6 +97,14 @@ class _Director:
             for age in side.half.window + self.random.permutation([-1, 0, 1, side.half.window // 2]):
                 side.pair(int(age))
 
+    def deciding_edges(self) -> None:
+        """The sample of the window's last tick just tips the bit, and that of the next tick just fails to."""
+        for side in self.steering():
+            side.aim(-max(min(side.half.peak, side.half.threshold) // 4, 1))
+            side.aim(-1, first_age=side.half.window)
+            side.aim(0, first_age=max(side.half.window - 1, 1 - side.flips_to))
+            side.flip()
+
     def leak_out(self) -> None:
         """Let each integrator run empty, watching the ticks in which it does. Then wait on, for it to wrap."""
         for side in self.steering():
@@ -98,12 +115,11 @@ class _Director:
                 self.stimulus.wait(int(self.random.integers(8, 2000)))
 
     def long_gap(self) -> None:
-        """A gap that a counter which wraps would take for a short one."""
-        for side in self.steering():
-            shortest = side.half.window.bit_length()
-            powers = [power for power in range(shortest, shortest + 6) if 2**power <= self.patience]
-            for power in powers:
-                side.pair(2**power + int(self.random.integers(1, side.half.window // 4 + 2)))
+        """A gap just over 2^k ticks, which any counter of up to k bits that wraps would take for a short one."""
+        self.stimulus.play(1, 1)
+        self.stimulus.wait(2**self.gap_bits)
+        self.stimulus.play(1, 1)
+        self.gap_bits = min(self.gap_bits, 12)  # once is enough for the longest
 
     def reset(self) -> None:
         """With the bit flipped, both integrators charged, both delay elements running, and the pipeline full."""
@@ -130,13 +146,16 @@ class _Tuner(_Director):
     """The same scenes for parameter ports, which can be set to bring any situation about."""
 
     def scenes(self) -> list[Callable[[], None]]:
-        return [*super().scenes(), self.hair_triggers, self.restless]
+        return [scene for scene in super().scenes() if scene != self.deciding_edges] + [
+            self.hair_triggers,
+            self.restless,
+        ]
 
     def probe(self, *, slowly: bool) -> None:
         """Move each threshold to where the next sample will land. Then draw parameters for the next scene."""
         for offset in NEAR:
             for side in self.steering():
-                self.tune(threshold=2**side.half.bits - 1, leak=0)
+                self.tune([side.direction], threshold=2**side.half.bits - 1, leak=0)
                 side.pair(side.smallest_sample_age())
                 side.pair(side.largest_sample_age())
                 self.stimulus.load(1 - side.flips_to)
@@ -144,13 +163,13 @@ class _Tuner(_Director):
                 self.stimulus.wait(max(side.largest_sample_age() - 1, 0))
                 spikes = side.spikes([side.largest_sample_age() == 0], [1])
                 total = int(self.stimulus.foresee(*spikes)[f"{side.direction}_total"][0])
-                self.tune(threshold=min(max(total - offset, 1), 2**side.half.bits - 1))
+                self.tune([side.direction], threshold=min(max(total - offset, 1), 2**side.half.bits - 1))
                 self.stimulus.play(*spikes)
         self.draw()
 
-    def tune(self, **values: Any) -> None:
+    def tune(self, directions: Iterable[str] = DIRECTIONS, **values: Any) -> None:
         record = self.stimulus.model.record
-        self.stimulus.retune(replace(record, ltp=replace(record.ltp, **values), ltd=replace(record.ltd, **values)))
+        self.stimulus.retune(replace(record, **{name: replace(record.halves[name], **values) for name in directions}))  # type: ignore[arg-type]
 
     def draw(self) -> None:
         self.stimulus.retune(replace(self.record, ltp=self._drawn(self.record.ltp), ltd=self._drawn(self.record.ltd)))
@@ -168,9 +187,11 @@ class _Tuner(_Director):
 
     def leak_out(self) -> None:
         for side in self.steering():
-            self.tune(threshold=2**side.half.bits - 1, leak=0)
+            self.tune([side.direction], threshold=2**side.half.bits - 1, leak=0)
             side.pair(side.largest_sample_age())
-            self.tune(leak=max((side.level << side.half.leak_shift) // int(self.random.integers(2, 30)), 1))
+            self.tune(
+                [side.direction], leak=max((side.level << side.half.leak_shift) // int(self.random.integers(2, 30)), 1)
+            )
             self.stimulus.wait(60, watched=60)
 
     def hair_triggers(self) -> None:

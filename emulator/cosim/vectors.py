@@ -23,6 +23,9 @@ class Vectors:
         cls, design: Design, columns: Mapping[str, NDArray], beats: ArrayLike = 1, reads: ArrayLike = True
     ) -> "Vectors":
         """From a column of values for each input that is driven."""
+        for name, column in columns.items():
+            if (column.astype(int) >> design.stimulus.fields[name][1]).any():
+                raise ValueError(f"a value does not fit the port {name}")
         words = design.stimulus.pack({name: column.astype(int).astype(object) for name, column in columns.items()})
         return cls(words.tolist(), *(np.broadcast_to(column, words.shape).tolist() for column in (beats, reads)))
 

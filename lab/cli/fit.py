@@ -49,7 +49,7 @@ def _show(result: "PairingFit") -> None:
     console.print_table(["", "fitted", "from", "to"], rows)
     for direction, fit in result.fits.items():
         if fit.noise is None:
-            print(f"{direction.upper()} shows no noise: the ranges hold all values that give every count back.")
+            print(f"{direction.upper()} shows no noise: the ranges hold all values that give every fitted count back.")
         else:
             print(f"{direction.upper()} scatters by about {fit.noise:.1%}: the ranges are 95% intervals.")
     for note in result.notes:

@@ -9,9 +9,10 @@ from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy import optimize, special
+from scipy import optimize, special, stats
 
 _LONGEST_WINDOW = 100  # times the largest tdiff that flipped
+_STRAYS = 0.002
 _WALKERS, _STEPS = 64, 2000
 
 
@@ -23,14 +24,15 @@ class Bounds:
     low: NDArray[np.float64]
     high: NDArray[np.float64]
     weight: NDArray[np.int64]
+    of_run: NDArray[np.int64]  # for each run, its k
 
     @classmethod
     def of(cls, tdiff_ms: NDArray, least: NDArray, most: NDArray) -> "Bounds":
         """From counts that are known to lie from `least` to `most`, which may be infinite."""
         with np.errstate(divide="ignore"):
             rows = np.column_stack([np.abs(tdiff_ms), np.where(np.isinf(most), -np.inf, 1 / most), 1 / (least - 1)])
-        distinct, weight = np.unique(rows, axis=0, return_counts=True)
-        return cls(distinct[:, 0], distinct[:, 1], distinct[:, 2], weight)
+        distinct, of_run, weight = np.unique(rows, axis=0, return_inverse=True, return_counts=True)
+        return cls(distinct[:, 0], distinct[:, 1], distinct[:, 2], weight, of_run)
 
     @cached_property
     def reach_ms(self) -> float:
@@ -105,32 +107,39 @@ class ExactFit:
         return result.x.tolist() if result.success else [np.nan, np.nan, -np.inf]
 
 
-def noisy_fit(bounds: Bounds, seed: int) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """The likeliest (alpha, beta, window, noise), and samples from their posterior as rows.
+def noisy_fit(bounds: Bounds, seed: int) -> tuple[NDArray[np.float64], NDArray[np.float64], NDArray[np.bool_]]:
+    """The likeliest (alpha, beta, window, noise), samples from their posterior as rows, and which bounds are strays.
 
     The noise is normal in asinh(1/n / knee): relative for large 1/n, and additive where 1/n is near 0, so that a
     run near the edge of the window may or may not flip. The knee is fitted too. Priors are flat in beta, and in
-    the logarithms of the others.
+    the logarithms of the others. A small share of the runs may be strays, whose count could be anything.
     """
     flipped, reach = bounds.low > 0, bounds.reach_ms
-    least = np.log([1e-9, 1, reach / 4, 1e-3, bounds.low[flipped].min() / 100]) * [1, 0, 1, 1, 1]
+    least = np.log([1e-9, 1, reach / 20, 1e-3, bounds.low[flipped].min() / 100]) * [1, 0, 1, 1, 1]
     most = np.log([1e6, np.e, reach * _LONGEST_WINDOW, 3, 1]) * [1, 1e6, 1, 1, 1]
 
     def natural(points: NDArray) -> NDArray:
         return np.where(np.arange(5) == 1, points, np.exp(points.clip(max=50)))
 
-    def log_likelihood(points: NDArray) -> NDArray:
+    # A stray's count is spread evenly over its logarithm.
+    stray = np.log(_STRAYS * np.where(flipped, bounds.low / 10, 0.3))
+
+    def log_chances(points: NDArray) -> NDArray:
         alpha, beta, window, noise, knee = natural(points.clip(least, most)).T[:, :, None]
         mean = np.arcsinh(inverse_n(bounds.gap_ms, alpha, beta, window) / knee)
         low, high = ((np.arcsinh(edge / knee) - mean) / noise for edge in (bounds.low, bounds.high))
         low, high = np.where(low > 0, (-high, -low), (low, high))  # the left tail is the one that keeps its digits
         upper = special.log_ndtr(high)
-        each = upper + np.log(1e-300 - np.expm1(special.log_ndtr(low) - upper))
-        return np.where(((points >= least) & (points <= most)).all(axis=1), each @ bounds.weight, -np.inf)
+        return upper + np.log(1e-300 - np.expm1(special.log_ndtr(low) - upper))
+
+    def log_likelihood(points: NDArray) -> NDArray:
+        total = np.logaddexp(log_chances(points), stray) @ bounds.weight
+        return np.where(((points >= least) & (points <= most)).all(axis=1), total, -np.inf)
 
     # Start from a straight line through sqrt(1/n), which the curve is if there is no leak.
-    slope, height = np.polyfit(bounds.gap_ms[flipped], np.sqrt(bounds.low[flipped]), 1)
-    window = np.clip(height / max(-slope, 1e-9), 1.1 * reach, 10 * reach)
+    some = np.flatnonzero(flipped)[:: flipped.sum() // 500 + 1]
+    slope, height = stats.theilslopes(np.sqrt(bounds.low[some]), bounds.gap_ms[some], method="joint")[:2]
+    window = np.clip(height / max(-slope, 1e-9), reach / 10, 10 * reach)
     best = np.log([max(height, 0.01) ** 2, 1, window, 0.3, bounds.low[flipped].min()]).clip(least, most)
 
     def climb(start: NDArray) -> NDArray:
@@ -153,4 +162,5 @@ def noisy_fit(bounds: Bounds, seed: int) -> tuple[NDArray[np.float64], NDArray[n
         walkers[moving[taken]], scores[moving[taken]] = proposed[taken], proposed_scores[taken]
         if step > _STEPS // 2:
             samples.append(walkers.copy())
-    return natural(climb(walkers[scores.argmax()]))[:4], natural(np.concatenate(samples))[:, :4]
+    best = climb(walkers[scores.argmax()])
+    return natural(best)[:4], natural(np.concatenate(samples))[:, :4], log_chances(best[None])[0] < stray

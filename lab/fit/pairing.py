@@ -151,7 +151,7 @@ class _Estimate:
         self.exact = ExactFit(self._bounds())
         top = np.nanmax(counts.n)
         piled = np.unique(counts.tdiff_ms[counts.n == top])
-        if not self.exact.exists and (len(piled) > 1 or top == most):
+        if not self.exact.exists and (len(piled) > (1 if top % 10 == 0 else 2) or top == most):
             self.notes.append(
                 f"counts pile up at {top:g} (at {len(piled)} of the tdiffs), as if runs were stopped there, so those "
                 f"are taken as {top:g} or more"
@@ -160,16 +160,43 @@ class _Estimate:
             self.exact = ExactFit(self._bounds())
 
         self.noise: float | None = None
-        if self.exact.exists:
-            self.window_ms, self.samples = self.exact.window_ms, self.exact.outline()
-            self.best = np.array([*self.exact.centre(self.window_ms)[:2], self.window_ms])
-            bounded = self.exact.bounded
-        else:
-            best, self.samples = noisy_fit(self._bounds(), seed)
+        if not self.exact.exists:
+            best, self.samples, strays = noisy_fit(bounds := self._bounds(), seed)
             self.best, self.window_ms, self.noise = best[:3], float(best[2]), float(best[3])
-            bounded = self.window_ms < 50 * self._bounds().reach_ms
-        if not bounded:
-            raise _TooFew("its counts hardly rise with |tdiff|, so they do not show where the window ends")
+            if strays.any():
+                self._leave_out(strays[bounds.of_run])
+        if self.exact.exists:
+            self.noise, self.window_ms, self.samples = None, self.exact.window_ms, self.exact.outline()
+            self.best = np.array([*self.exact.centre(self.window_ms)[:2], self.window_ms])
+
+        reach_ms = self._bounds().reach_ms
+        if not (self.exact.bounded if self.exact.exists else self.window_ms < 50 * reach_ms):
+            raise _TooFew(
+                "its counts do not show where the window ends; they must rise with |tdiff|, and more of them close to "
+                "where the bit stops flipping would help"
+            )
+        if blank.any() and self.window_ms > 3 * reach_ms and 5 * top < most:
+            raise _TooFew(
+                f"its counts jump from {top:g} to over {most:,}, which only a window far beyond the data explains; if "
+                "the blank runs were stopped earlier, say when with --max-pairings"
+            )
+        if self.window_ms > 3 * reach_ms:
+            self.notes.append("the window ends far beyond the data, so it and the leak are extrapolated")
+
+    def _leave_out(self, strays: NDArray[np.bool_]) -> None:
+        rows = [
+            f"{'blank' if np.isnan(n) else f'{n:g}'} at {ms:g} ms"
+            for ms, n in zip(self.counts.tdiff_ms[strays], self.counts.n[strays], strict=True)
+        ]
+        advice = "; if blank runs were stopped early, say when with --max-pairings" * bool(
+            np.isnan(self.counts.n[strays]).any()
+        )
+        self.notes.append(
+            f"left out as far off the curve: {', '.join(rows[:10])}{' and more' * (len(rows) > 10)}{advice}"
+        )
+        self.counts = Counts(self.counts.tdiff_ms[~strays], self.counts.n[~strays])
+        self.least, self.most = self.least[~strays], self.most[~strays]
+        self.exact = ExactFit(self._bounds())
 
     def _bounds(self) -> Bounds:
         if (found := len(np.unique(self.counts.tdiff_ms[np.isfinite(self.most)]))) < _LEAST_TDIFFS:

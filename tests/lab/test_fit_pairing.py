@@ -105,3 +105,25 @@ def test_measurements_are_drawn_over_the_curve():
 def test_what_cannot_be_fitted_is_explained(refused, text, cause):
     Path("a.csv").write_text(text)
     assert cause in refused("fit pairing a.csv --rate-hz 10")
+
+
+@pytest.mark.parametrize(
+    ("tdiff", "n", "named"), [(3, None, "blank at 3 ms"), (3, 50, "50 at 3 ms"), (40, 700, "700 at 40 ms")]
+)
+def test_a_stray_row_is_named_and_left_out(tdiff, n, named):
+    rows = {each: count(each, 20, 4, 0.5) for each in range(20)} | {tdiff: n}
+    fit = fit_pairing(Counts(list(rows), list(rows.values())), rate_hz=10)
+    assert fit.record.asked == load_synapse().asked
+    assert named in fit.notes[0]
+
+
+def test_a_tie_is_no_pile():
+    fit = fit_pairing(Counts([1, 3, 5, 7, 9, 10], [5, 7, 6, 10, 15, 15]), rate_hz=10)
+    assert not any("pile" in note for note in fit.notes)
+
+
+def test_runs_that_were_stopped_early_are_not_believed(hebbit):
+    table((tdiff, count(tdiff, 20, 4, 0.5, most=60)) for tdiff in range(20))
+    done = hebbit("fit pairing a.csv --rate-hz 10")
+    assert "--max-pairings" in done.out + done.err
+    assert hebbit("fit pairing a.csv --rate-hz 10 --max-pairings 60 --json").json["ltp"]["window_ms"] == 20

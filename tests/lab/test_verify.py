@@ -14,6 +14,7 @@ from hebbit.emulator.cosim.user_design import user_design
 from hebbit.hdl import yowasp
 from hebbit.lab.config import load_synapse
 from hebbit.lab.verify import verify
+from hebbit.sw_model.binary import BinaryRule, Half, quantise
 
 STUDENT = Path(__file__).with_name("student_synapse.sv").read_text()
 COARSE = "--tick-ms 1 --leak-per-s 2.5"
@@ -76,10 +77,11 @@ def test_a_students_systemverilog_passes(hebbit, sim):
         {"threshold": 4801},
         {"leak": 4},
         {"window": 21},
+        {"text": STUDENT.replace("(sample ? 3", "(sample && left > 1 ? 3")},
         {"text": STUDENT.replace("level <= 0;", "")},
         {"text": STUDENT.replace("level <= 0;", "").replace("int age, level,", "int level = 0;\nint age,")},
         {
-            "text": STUDENT.replace("age < `WINDOW ? age + 1 : age", "(age + 1) % 256").replace(
+            "text": STUDENT.replace("age < `WINDOW ? age + 1 : age", "(age + 1) % 65536").replace(
                 "? 3 *", "&& left > 0 ? 3 *"
             )
         },
@@ -89,7 +91,7 @@ def test_a_students_systemverilog_passes(hebbit, sim):
 )
 def test_a_students_slip_is_caught_through_the_bit_alone(hebbit, slip):
     student(**slip)
-    done = hebbit(f"verify {COARSE} --dut student.sv --json")
+    done = hebbit(f"verify {COARSE} --dut student.sv --rounds 1 --json")
     assert (done.status, done.json["first_mismatch"]["signal"]) == (1, "state")
 
 
@@ -195,3 +197,8 @@ def test_yosys_and_verilators_lint_accept_the_file(hebbit, options):
         "yosys", Path.cwd(), "-p", "prep -top hebbit_synapse; check -assert; select -assert-none t:$mul", "a.v"
     )
     assert "Warning" not in log
+
+
+def test_halves_of_very_different_widths():
+    rule = BinaryRule(Half(window_ms=13, threshold=40.3), Half(window_ms=3, threshold=1))
+    assert verify(quantise(rule, tick_ms=1), rounds=1).agree
