@@ -38,6 +38,17 @@ class Events:
     def last_tick(self) -> int:
         return int(self.ticks.max(initial=0))
 
+    def checked(self) -> "Events":
+        """These events, once it is sure that they are spikes of their units, with at most one in a tick."""
+        index, ticks = as_ids(self.index, "index"), as_ids(self.ticks, "ticks")
+        order = np.lexsort((ticks, index))
+        index, ticks = index[order], ticks[order]
+        if ((index < 0) | (index >= len(self.units)) | (ticks < 0)).any() or not (
+            np.diff(index) | np.diff(ticks)
+        ).all():
+            raise InputError("its spikes do not fit its units")
+        return Events(self.units, index, ticks, self.merged)
+
     def train(self, index: int) -> NDArray[np.int64]:
         first, last = np.searchsorted(self.index, [index, index + 1])
         return self.ticks[first:last]

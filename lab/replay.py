@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..emulator.cosim.outcome import Outcome, Progress
+from ..emulator.network import Network
 from ..emulator.spikes import Events, Spikes
 from ..sw_model.binary import BinaryRecord, quantise
-from ..sw_model.binary.model import BinarySynapse, merge_trains
-from ..sw_model.errors import InputError, located
-from ..sw_model.quantities import MAX_SYNAPSES, Number, exact
+from ..sw_model.errors import located
+from ..sw_model.quantities import Number, exact
 from .config import describe
 from .files import Output
 
@@ -78,21 +78,18 @@ def replay(
 ) -> Replay:
     """Run from `origin_ms` to the last spike. With a `sim`, the same spikes go through the RTL too."""
     record = record or quantise()
-    shape = len(pre.units), len(post.units)
-    if shape[0] * shape[1] > MAX_SYNAPSES:
-        raise InputError(f"{shape[0]:,} × {shape[1]:,} synapses are more than the limit of 2^31")
     with located("pre"):
         pre_events = pre.events(record.tick_ms, origin_ms=origin_ms, merge=merge)
     with located("post"):
         post_events = post.events(record.tick_ms, origin_ms=origin_ms, merge=merge)
 
-    weights, ltp_events, ltd_events = np.empty(shape, np.uint8), 0, 0
-    for row, column in np.ndindex(shape):
-        synapse = BinarySynapse(record)
-        trace = synapse.run(*merge_trains(pre_events.train(row), post_events.train(column)))
-        weights[row, column] = synapse.state
-        ltp_events += int(trace["ltp_reached"].sum())
-        ltd_events += int(trace["ltd_reached"].sum())
+    network = Network(tick_ms=record.tick_ms)
+    synapses = network.connect(
+        network.given(pre_events, name="pre"), network.given(post_events, name="post"), rule=record
+    )
+    ticks = max(pre_events.last_tick, post_events.last_tick) + 1
+    network.run(ms=ticks * record.tick_ms, progress=progress if sim == "none" else None)
+    weights, ltp_events, ltd_events = synapses.weights, synapses.reached["ltp"], synapses.reached["ltd"]
 
     outcome = None
     if sim != "none":

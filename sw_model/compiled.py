@@ -5,9 +5,10 @@ import hashlib
 import inspect
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import numba
+from numba.extending import intrinsic
 
 F = TypeVar("F", bound=Callable[..., object])
 
@@ -15,6 +16,23 @@ F = TypeVar("F", bound=Callable[..., object])
 def step(function: F) -> F:
     """A small function that is inlined into the kernels that call it."""
     return cast(F, numba.njit(forceinline=True, error_model="numpy")(function))
+
+
+def routine(function: F) -> F:
+    """A larger part of a kernel, which is compiled once and called."""
+    return cast(F, numba.njit(error_model="numpy")(function))
+
+
+@intrinsic
+def like(context: Any, example: Any, value: Any) -> Any:
+    """`value` in the integer type of `example`.
+
+    Numba widens all arithmetic to 64 bits. Narrowing each result again lets one step function serve 64-bit levels,
+    and 32-bit ones at twice as many to a vector.
+    """
+    return example(example, value), lambda target, builder, _, arguments: target.cast(
+        builder, arguments[1], value, example
+    )
 
 
 def kernel(function: F) -> F:

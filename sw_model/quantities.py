@@ -11,6 +11,7 @@ Number = int | float | str | Decimal | Fraction
 
 MAX_TICKS = 2**47
 MAX_WINDOW_TICKS = 2**16
+MAX_NEURONS = 2**24
 MAX_SYNAPSES = 2**31
 _MAX_EXPONENT = 30
 

@@ -64,6 +64,11 @@ class BinaryRecord:
     tick_ms: Fraction
     asked: BinaryRule
 
+    @classmethod
+    def of(cls, ltp: HalfRecord, ltd: HalfRecord, *, tick_ms: Fraction) -> "BinaryRecord":
+        """From the integers alone, as a stored file has them."""
+        return cls(ltp=ltp, ltd=ltd, tick_ms=tick_ms, asked=BinaryRule(ltp.achieved(tick_ms), ltd.achieved(tick_ms)))
+
     @property
     def halves(self) -> dict[str, HalfRecord]:
         return {"ltp": self.ltp, "ltd": self.ltd}

@@ -5,18 +5,17 @@ Every kernel that runs the rule is built on these. `hebbit.hdl.binary` states th
 
 from typing import Any
 
-from ..compiled import step
+from ..compiled import like, step
 
 
 @step
 def delay(age: int, window: int, gain: int, shift: int, tables: Any, table_at: int) -> int:
     """The delay element, `age` ticks after its spike: a quadratic, or a table that starts at `table_at`."""
-    left = window - age
-    if left <= 0:
-        return 0
+    left = max(like(gain, window - age), like(gain, 0))
     if table_at >= 0:
-        return tables[table_at + age]
-    return (gain * left * left + (1 << shift >> 1)) >> shift
+        return like(gain, tables[table_at + age] if left else 0)
+    shift &= 63 if like(gain, 1 << 32) else 31  # this changes nothing, but tells the compiler that it fits
+    return like(gain, like(gain, gain * left * left + (1 << shift >> 1)) >> shift)
 
 
 @step
@@ -35,12 +34,12 @@ def leak_over(ticks: int, phase: int, leak: int, leak_shift: int, bits: int) -> 
 @step
 def drain(level: int, leaked: int) -> int:
     """The leak is linear, and stops at zero."""
-    return max(level - leaked, 0)
+    return max(like(level, level - leaked), like(level, 0))
 
 
 @step
 def integrate(level: int, sample: int, threshold: int) -> tuple[int, bool]:
     """Add a sample. An integrator that reaches its threshold says so, and returns to zero."""
-    total = level + sample
+    total = like(level, level + sample)
     reached = total >= threshold
-    return (0 if reached else total), reached
+    return (like(level, 0) if reached else total), reached

@@ -1,0 +1,114 @@
+"""The tables that describe a network to the tick loop.
+
+Every field is a 64-bit number. One marked @ is the address of an array of that type, or 0 for none.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...sw_model.binary.model import PARAMETERS
+
+
+def _fields(*names: str) -> np.dtype:
+    return np.dtype([(name, np.int64) for name in names])
+
+
+SOURCE, LIF = 0, 1
+LIF_PARAMETERS = ("drive", "rate", "threshold", "reset", "hold", "current_rate")
+
+GROUP = _fields(
+    "kind",
+    "size",
+    "fired",  # @int32: the units that spiked in this tick...
+    "count",  # ...and how many
+    "spikes",  # so far in this call
+    "tape",  # @int64: (tick, unit) of each spike, for recorders
+    "tape_size",
+    # A source
+    "ticks",  # @int64: its coming spikes, in order
+    "units",  # @int32
+    "length",
+    "cursor",
+    # Neurons
+    "input",  # @int32: this tick's sum
+    "wide_input",  # @int64: the same, if it could overflow
+    "touched",  # whether there is any input
+    "resting",  # whether a tick with no input would change nothing
+    "flags",  # @uint8: scratch
+    "v",  # @int32
+    "held",  # @int32
+    "current",  # @int32
+    "parameters",  # @int32: a row for each of LIF_PARAMETERS, of one value or of `size`
+    "uniform",
+    "shift",
+    "current_shift",
+    "saturations",
+)
+
+PROJECTION = _fields(
+    "pre",
+    "post",
+    "plastic",
+    "learning",
+    "weights",  # @int32 if static, @uint8 if plastic; by rows
+    "gain",  # what a set bit transmits
+    "arrived",  # @int32: the axons whose spikes arrive in this tick...
+    "count",  # ...and how many
+    "delays",  # @int32: for each axon
+    "wheel",  # @uint64: a bit for each axon, in a slot for each coming tick
+    "waiting",  # @int32: spikes in each slot
+    "slots",
+    "in_flight",
+    "wide",  # whether levels take 64 bits
+    "last",  # the tick up to which the leak has been counted
+    "epoch",  # the tick from which spike times are counted
+    "tables",  # @int64: tabulated windows
+    "scratch",  # @uint8: `stride` bytes of flags and then of spike times, for each thread
+    "stride",
+    "events",
+)
+
+ROWS, COLUMNS = 0, 1
+"""A pre spike works along its row, which has the LTD integrators. A post spike's column has the LTP ones."""
+
+SIDE = _fields(
+    *PARAMETERS.names or (),
+    "breadth",  # units at the other end
+    "typical",  # synapses in a line
+    "offsets",  # @int64: where each line starts. 0 if every line has every partner.
+    "partners",  # @int32: each synapse's unit at the other end
+    "places",  # @int32: where a column's synapse is in the rows
+    "synapses",
+    "stored",  # @int32 or @int64: level + `leaked`, so that the leak costs nothing
+    "leaked",
+    "phase",
+    "starts",  # @int32: each partner's last spike, in ticks from the epoch
+    "reached",
+)
+
+PROBE = _fields(
+    "values",  # @int32, or @uint8 if `narrow`
+    "narrow",
+    "indices",  # @int64
+    "width",
+    "every",
+    "due",  # the tick of the next sample
+    "tape",  # a row for each sample, of the values' type
+    "rows",
+    "used",
+)
+
+NEVER = -(2**17)
+"""As a spike time: longer ago than any window."""
+
+
+def table(dtype: np.dtype, rows: Sequence[Mapping[str, Any]]) -> NDArray[np.void]:
+    """Arrays go in as their addresses, so the caller must keep them alive. Fields that are left out are 0."""
+
+    def field(value: Any) -> int:
+        return value.ctypes.data if isinstance(value, np.ndarray) else int(value or 0)
+
+    return np.array([tuple(field(row.get(name)) for name in dtype.names or ()) for row in rows], dtype)

@@ -1,0 +1,134 @@
+"""The tick loop."""
+
+from typing import Any
+
+import numpy as np
+
+from ...sw_model.compiled import kernel, step
+from .axons import arrive, launch
+from .crew import assist, share
+from .layout import COLUMNS, ROWS, SOURCE
+from .machine import view
+from .neurons import emit, update
+from .synapses import catch_up, restart
+
+_WORK_A_CALL = 10**8  # synapses and neurons: a fraction of a second, after which Python can see Ctrl-C
+_TICK_WORK, _SPIKE_WORK = 30, 20
+
+
+@kernel
+def run_ticks(
+    groups: Any, projections: Any, sides: Any, probes: Any, board: Any, now: int, stop: int, leading: bool
+) -> int:
+    """Run from tick `now` towards `stop`, and return the tick that comes next. It stops early if a tape is full.
+
+    Threads that are not `leading` help with the synapses until they are dismissed.
+    """
+    if not leading:
+        assist(board, groups, projections, sides)
+        return now
+    work, full = 0, False
+    while now < stop and work < _WORK_A_CALL and not full:
+        for index in range(len(groups)):
+            if groups[index].kind == SOURCE:
+                emit(groups[index], now)
+        for index in range(len(projections)):
+            work += _pre_spikes(board, groups, projections, sides, index, now)
+        for index in range(len(groups)):
+            group = groups[index]
+            if group.kind != SOURCE:
+                update(group, now)
+                work += 0 if group.resting else group.size
+            full |= _note_spikes(group, now)
+            work += _TICK_WORK + _SPIKE_WORK * group.count
+        for index in range(len(projections)):
+            work += _post_spikes(board, groups, projections, sides, index, now)
+        for index in range(len(probes)):
+            full |= _probe(probes[index], now)
+        now = _next_tick(groups, projections, probes, now, stop)
+
+    for index in range(len(projections)):  # so that nothing is pending when the state is read
+        if projections[index].plastic:
+            catch_up(projections[index], sides[index], max(now - 1, 0))
+    return now
+
+
+@step
+def _pre_spikes(board: Any, groups: Any, projections: Any, sides: Any, index: int, now: int) -> int:
+    projection = projections[index]
+    pre = groups[projection.pre]
+    if pre.kind == SOURCE:
+        launch(projection, pre, now)
+    arrive(projection, pre, now)
+    if not projection.count:
+        return _TICK_WORK
+    groups[projection.post].touched = True
+    if projection.plastic:
+        catch_up(projection, sides[index], now)
+        restart(projection, sides[index, COLUMNS], projection.arrived, projection.count)
+    return share(board, groups, projections, sides, index, ROWS)
+
+
+@step
+def _post_spikes(board: Any, groups: Any, projections: Any, sides: Any, index: int, now: int) -> int:
+    projection = projections[index]
+    pre, post = groups[projection.pre], groups[projection.post]
+    if pre.kind != SOURCE:
+        launch(projection, pre, now)
+    if not (projection.plastic and post.count):
+        return 0
+    catch_up(projection, sides[index], now)
+    restart(projection, sides[index, ROWS], post.fired, post.count)
+    return share(board, groups, projections, sides, index, COLUMNS) if projection.learning else 0
+
+
+@step
+def _note_spikes(group: Any, now: int) -> bool:
+    """Returns whether the next tick's spikes might not fit on the tape."""
+    if group.tape:
+        tape, fired = (
+            view(group.tape + 16 * group.spikes, 2 * group.count, np.int64),
+            view(group.fired, group.count, np.int32),
+        )
+        for index in range(group.count):
+            tape[2 * index], tape[2 * index + 1] = now, fired[index]
+    group.spikes += group.count
+    return group.tape != 0 and group.spikes + group.size > group.tape_size
+
+
+@step
+def _probe(probe: Any, now: int) -> bool:
+    """Returns whether the tape is full."""
+    if now == probe.due:
+        if probe.narrow:
+            _copy(probe, np.uint8)
+        else:
+            _copy(probe, np.int32)
+        probe.due += probe.every
+        probe.used += 1
+    return probe.used == probe.rows
+
+
+@step
+def _copy(probe: Any, dtype: Any) -> None:
+    values, indices = view(probe.values, 1 << 40, dtype), view(probe.indices, probe.width, np.uint64)
+    row = view(probe.tape, probe.rows * probe.width, dtype)[probe.used * probe.width :]
+    for column in range(probe.width):
+        row[column] = values[indices[column] if probe.indices else np.uint64(column)]
+
+
+@step
+def _next_tick(groups: Any, projections: Any, probes: Any, now: int, stop: int) -> int:
+    """Leap over the ticks in which nothing can happen."""
+    for index in range(len(groups)):
+        group = groups[index]
+        if group.kind != SOURCE and not group.resting:
+            return now + 1
+        if group.cursor < group.length:
+            stop = min(stop, view(group.ticks, group.length, np.int64)[group.cursor])
+    for index in range(len(projections)):
+        if projections[index].in_flight:
+            return now + 1
+    for index in range(len(probes)):
+        stop = min(stop, probes[index].due)
+    return stop

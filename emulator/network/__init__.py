@@ -1,0 +1,7 @@
+"""Networks of integer neurons and synapses, and the native engine that runs them. Start at `Network`."""
+
+from ...sw_model.binary import BinaryRule, Half
+from ..spikes import Spikes
+from .network import Network
+
+__all__ = ["BinaryRule", "Half", "Network", "Spikes"]

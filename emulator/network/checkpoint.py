@@ -1,0 +1,54 @@
+"""The checkpoint file: a NumPy `.npz` archive with no pickle in it.
+
+Its member `header` is JSON. Wherever that has {"array": NAME} the value is the member NAME, and wherever it has
+{"fraction": "a/b"} the value is that exact number. The archive's checksums cover every member.
+"""
+
+import json
+import zipfile
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ...sw_model.errors import InputError
+from ..atomic import replacing
+
+FORMAT = "hebbit checkpoint"
+FORMAT_VERSION = 1
+
+
+def write_checkpoint(path: Path, document: dict[str, Any]) -> None:
+    arrays: dict[str, Any] = {}
+
+    def encode(value: Any) -> Any:
+        if isinstance(value, Fraction):
+            return {"fraction": str(value)}
+        arrays[name := f"array_{len(arrays)}"] = value
+        return {"array": name}
+
+    header = json.dumps({"format": FORMAT, "format_version": FORMAT_VERSION, **document}, default=encode)
+    with replacing(path) as file:
+        np.savez(file, header=np.frombuffer(header.encode(), np.uint8), allow_pickle=False, **arrays)
+
+
+def read_checkpoint(path: Path) -> dict[str, Any]:
+    try:
+        with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
+
+            def decode(value: dict[str, Any]) -> Any:
+                if value.keys() == {"fraction"}:
+                    return Fraction(value["fraction"])
+                return archive[value["array"]] if value.keys() == {"array"} else value
+
+            document = json.loads(archive["header"].tobytes(), object_hook=decode)
+            kind, version = document["format"], int(document["format_version"])
+    except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
+        raise InputError(f"cannot read it: {error.strerror}") from None
+    except Exception as error:  # what a damaged archive raises depends on where the damage is
+        cause = "it is cut short, or its checksum is wrong" if isinstance(error, zipfile.BadZipFile) else error
+        raise InputError(f"it is damaged, or not a checkpoint ({cause})") from None
+    if kind != FORMAT or version > FORMAT_VERSION:
+        raise InputError(f"it is a {kind} of version {version}, and this hebbit reads up to {FORMAT_VERSION}; upgrade")
+    return document

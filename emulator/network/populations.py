@@ -1,0 +1,95 @@
+"""Populations of neurons."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ...sw_model.lif.record import LIMIT, NO_DECAY, per_unit, quantise_lif
+from ..engine import layout
+from .part import Clock, Group, frozen
+
+
+class Lif(Group):
+    """Leaky integrate-and-fire neurons; see `Network.lif`. `v` and `bias` can be read and set between runs."""
+
+    kind = "lif"
+
+    def __init__(self, name: str, clock: Clock, size: int, *, bias: ArrayLike, v: ArrayLike | None, **parameters: Any):
+        self.name, self.size = name, size
+        self.record = quantise_lif(size, clock.tick_ms, **parameters)
+        self._given = {
+            key: None if value is None else np.array(per_unit(value, key, size)) for key, value in parameters.items()
+        }
+        names = ("v", "held", "current") if self.record.current else ("v", "held")
+        self._state = {key: np.zeros(size, np.int32) for key in names}
+        self._scratch: dict[str, NDArray] = {key: np.zeros(size + 8, np.int32) for key in ("input", "fired", "flags")}
+        self._saturations = 0
+        self.bias = bias
+        if v is not None:
+            self.v = v
+
+    @property
+    def v(self) -> NDArray[np.float64]:
+        return frozen(self.in_units("v", self._state["v"], slice(None)))
+
+    @v.setter
+    def v(self, values: ArrayLike) -> None:
+        self._state["v"][:] = self.record.levels(per_unit(values, "v", self.size) - self.record.rest, "v - rest")
+
+    @property
+    def bias(self) -> NDArray[np.float64]:
+        return np.broadcast_to(self._bias, self.size)
+
+    @bias.setter
+    def bias(self, values: ArrayLike) -> None:
+        bias, record = per_unit(values, "bias", self.size).copy(), self.record
+        rows = (
+            record.drive(bias),
+            record.leak.rate,
+            record.threshold,
+            record.reset,
+            record.hold,
+            (record.current or NO_DECAY).rate,
+        )
+        self._bias, self._parameters = bias, np.array(np.broadcast_arrays(*rows), np.int32)
+
+    @property
+    def saturations(self) -> int:
+        """How often a membrane or a current was clamped at the end of its range."""
+        return self._saturations
+
+    def variables(self) -> dict[str, NDArray]:
+        """What can be recorded, as the engine holds it."""
+        return {name: values for name, values in self._state.items() if name != "held"}
+
+    def in_units(self, variable: str, levels: NDArray, units: Any) -> NDArray[np.float64]:
+        rest = np.broadcast_to(self.record.rest, self.size)[units] if variable == "v" else 0
+        return levels / self.record.scale + rest
+
+    def row(self, most_input: int) -> dict[str, Any]:
+        """For the engine. `most_input` bounds the sum of one neuron's inputs in a tick."""
+        wide = most_input >= 2**31 - 4 * LIMIT
+        if wide and "wide_input" not in self._scratch:
+            self._scratch["wide_input"] = np.zeros(self.size, np.int64)
+        shape = {"kind": layout.LIF, "size": self.size, "uniform": self._parameters.shape[1] == 1}
+        shifts = {"shift": self.record.leak.shift, "current_shift": (self.record.current or NO_DECAY).shift}
+        return shape | shifts | self._state | self._scratch | {"parameters": self._parameters}
+
+    def collect(self, row: Any) -> None:
+        super().collect(row)
+        self._saturations += int(row["saturations"])
+
+    def definition(self) -> dict[str, Any]:
+        return {"size": self.size, "bias": self._bias, **self._given}
+
+    def state(self) -> dict[str, NDArray[np.integer]]:
+        return dict(self._state)
+
+    def restore(self, state: dict[str, NDArray[np.integer]]) -> None:
+        for name, values in self._state.items():
+            values[:] = state[name]
+
+    def reset(self) -> None:
+        for values in self._state.values():
+            values[:] = 0

@@ -1,0 +1,256 @@
+"""Projections: the synapses from one group to another."""
+
+from dataclasses import asdict
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ...sw_model.binary import BinaryRecord
+from ...sw_model.binary.model import pack
+from ...sw_model.errors import InputError
+from ...sw_model.ticks import as_written
+from ..engine import layout
+from .axons import Axons
+from .part import Clock, Group, Part, frozen
+from .populations import Lif
+from .wiring import Dense
+
+
+class Projection(Part):
+    """`weights` can be read and set between runs: a matrix [pre][post] if dense, else flat in the order of `pairs`."""
+
+    kind = "projection"
+    _events = 0
+
+    def __init__(self, name: str, clock: Clock, pre: Group, post: Group, wiring: Dense, axons: Axons) -> None:
+        self.name, self.pre, self.post = name, pre, post
+        self._clock, self._wiring, self._axons = clock, wiring, axons
+
+    def __len__(self) -> int:
+        return int(np.prod(self._wiring.shape))
+
+    @property
+    def pairs(self) -> tuple[NDArray, NDArray]:
+        """Each synapse's pre unit, and its post unit."""
+        return self._wiring.pairs()
+
+    @property
+    def events(self) -> int:
+        """Synapses touched so far: by pre spikes, and while learning by post spikes."""
+        return self._events
+
+    @cached_property
+    def _weights(self) -> NDArray:
+        raise NotImplementedError
+
+    def _fitted(self, values: NDArray, name: str) -> NDArray:
+        """One value, or one for each synapse, by rows."""
+        if values.ndim and values.shape != self._wiring.shape:
+            raise InputError(f"{name} must be one number, or of shape {self._wiring.shape}, and not {values.shape}")
+        return self._wiring.by_rows(values) if values.ndim else values
+
+    def variables(self) -> dict[str, NDArray]:
+        return {"weights": self._weights}
+
+    def places(self, synapses: NDArray) -> NDArray:
+        return self._wiring.places(synapses)
+
+    def most_input(self) -> int:
+        """A bound on what one tick can add to one neuron."""
+        raise NotImplementedError
+
+    def rows(self, threads: int) -> tuple[dict[str, Any], list[dict[str, Any]]]:
+        """For the engine: the projection, and its rows and columns."""
+        wiring = self._wiring
+        side = {"breadth": wiring.columns, "typical": len(self) // max(wiring.rows, 1)} | wiring.row_arrays()
+        return self._axons.row() | {"weights": self._weights}, [side, {}]
+
+    def collect(self, row: Any, sides: Any) -> None:
+        self._events += int(row["events"])
+
+    def definition(self) -> dict[str, Any]:
+        ends = {"pre": self.pre.name, "post": self.post.name, "delay_ms": self._clock.ms(self._axons.delays)}
+        return ends | self._wiring.definition()
+
+    def state(self) -> dict[str, NDArray[np.integer]]:
+        return {"weights": self._weights, "in_flight": self._axons.in_flight()}
+
+    def restore(self, state: dict[str, NDArray[np.integer]]) -> None:
+        self._weights[:] = state["weights"]
+        self._axons.restore(state["in_flight"])
+
+    def reset(self) -> None:
+        self._axons.restore(np.zeros((0, 2), np.int64))
+
+
+class Static(Projection):
+    """Signed weights that do not learn, in the units of the post neurons' v."""
+
+    def __init__(self, name: str, clock: Clock, pre: Group, post: Lif, wiring: Dense, axons: Axons, weight: ArrayLike):
+        super().__init__(name, clock, pre, post, wiring, axons)
+        self._target = post.record
+        self._first = self._fitted(self._target.levels(weight, "weight"), "weight")
+        self._largest: int | None = None
+        self.bytes = wiring.expected * (4 + wiring.bytes_each) + axons.bytes
+
+    @cached_property
+    def _weights(self) -> NDArray:
+        return np.require(np.broadcast_to(self.__dict__.pop("_first"), len(self)), np.int32, ["C", "W"])
+
+    @property
+    def weights(self) -> NDArray[np.float64]:
+        return frozen(self._wiring.for_user(self._weights) / self._target.scale)
+
+    @weights.setter
+    def weights(self, values: ArrayLike) -> None:
+        self._weights[:], self._largest = self._fitted(self._target.levels(values, "weights"), "weights"), None
+
+    def in_units(self, variable: str, levels: NDArray, synapses: Any) -> NDArray:
+        return levels / self._target.scale
+
+    def most_input(self) -> int:
+        if self._largest is None:
+            self._largest = max(int(self._weights.max(initial=0)), -int(self._weights.min(initial=0)))
+        return self._largest * self._wiring.fan_in
+
+    def definition(self) -> dict[str, Any]:
+        return super().definition() | {"weight": 0}
+
+    def restore(self, state: dict[str, NDArray[np.integer]]) -> None:
+        super().restore(state)
+        self._largest = None
+
+
+class Binary(Projection):
+    """Binary STDP synapses. Their `weights` are the state bits, and a set bit transmits the projection's weight.
+
+    While `learning` is False the bits and the integrators hold, and spikes still flow.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        clock: Clock,
+        pre: Group,
+        post: Group,
+        wiring: Dense,
+        axons: Axons,
+        weight: ArrayLike,
+        record: BinaryRecord,
+    ) -> None:
+        super().__init__(name, clock, pre, post, wiring, axons)
+        if np.ndim(weight):
+            raise InputError("binary synapses share one weight; set their bits with `weights`")
+        self.record, self._weight, self._learning = record, as_written(weight, "weight"), True
+        self._gain = int(post.record.levels(weight, "weight")) if isinstance(post, Lif) else 0
+        self._rule = pack([record.ltd, record.ltp])  # in the order of the rows and the columns
+        # 32 bits must hold a level, a sample and the leak of a good many ticks.
+        self._wide = any(
+            max(2**half.bits, half.peak << half.shift) > 2**28 or half.leak >> half.leak_shift > 2**14
+            for half in record.halves.values()
+        )
+        self._reached = {"ltd": 0, "ltp": 0}
+        self._leaked, self._epoch, self._scratch = [0, 0], clock.now, np.zeros(0, np.uint8)
+        self.bytes = wiring.expected * (1 + (16 if self._wide else 8) + 3 * wiring.bytes_each) + axons.bytes
+
+    @cached_property
+    def _weights(self) -> NDArray:
+        return np.full(len(self), self.record.weight, np.uint8)
+
+    @cached_property
+    def _stored(self) -> list[NDArray]:
+        return [np.zeros(len(self), np.int64 if self._wide else np.int32) for _ in range(2)]
+
+    @cached_property
+    def _starts(self) -> list[NDArray]:
+        return [np.full(len(group), layout.NEVER, np.int32) for group in (self.post, self.pre)]
+
+    @property
+    def weights(self) -> NDArray[np.uint8]:
+        return frozen(self._wiring.for_user(self._weights.copy()))
+
+    @weights.setter
+    def weights(self, bits: ArrayLike) -> None:
+        if not np.isin(bits, (0, 1)).all():
+            raise InputError("the weights of binary synapses are their bits, 0 or 1")
+        self._weights[:] = self._fitted(np.asarray(bits), "weights")
+
+    @property
+    def learning(self) -> bool:
+        return self._learning
+
+    @learning.setter
+    def learning(self, on: bool) -> None:
+        if on not in (True, False):
+            raise InputError(f"learning must be true or false, not {on!r}")
+        self._learning = bool(on)
+
+    @property
+    def reached(self) -> dict[str, int]:
+        """How often an "ltp" and an "ltd" integrator has reached its threshold."""
+        return dict(self._reached)
+
+    def levels(self, direction: str) -> NDArray:
+        """The integrators, in levels, in the order of `weights`."""
+        return frozen(self._wiring.for_user(self._levels(direction)))
+
+    def _levels(self, direction: str) -> NDArray:
+        side = ("ltd", "ltp").index(direction)
+        levels = self._stored[side] - self._leaked[side]
+        np.maximum(levels, 0, out=levels)
+        return self._wiring.columns_by_rows(levels) if side == layout.COLUMNS else levels
+
+    def in_units(self, variable: str, levels: NDArray, synapses: Any) -> NDArray:
+        return levels
+
+    def most_input(self) -> int:
+        return abs(self._gain) * self._wiring.fan_in
+
+    @property
+    def _last(self) -> int:
+        return max(self._clock.now - 1, 0)
+
+    def rows(self, threads: int) -> tuple[dict[str, Any], list[dict[str, Any]]]:
+        row, sides = super().rows(threads)
+        wiring, (halves, tables) = self._wiring, self._rule
+        sides[1] = {"breadth": wiring.rows, "typical": len(self) // max(wiring.columns, 1)} | wiring.column_arrays()
+        for index, (side, half) in enumerate(zip(sides, halves, strict=True)):
+            side.update(zip(halves.dtype.names or (), half.item(), strict=True))
+            side |= {"stored": self._stored[index], "leaked": self._leaked[index], "starts": self._starts[index]}
+            side |= {"synapses": len(self), "phase": self._last * side["leak"] % 2 ** side["leak_shift"]}
+        stride = (max(wiring.rows, wiring.columns) + 128) // 64 * 64
+        if len(self._scratch) < 5 * stride * threads:
+            self._scratch = np.zeros(5 * stride * threads, np.uint8)
+        row |= {"plastic": True, "learning": self._learning, "gain": self._gain, "wide": self._wide, "tables": tables}
+        return row | {"last": self._last, "epoch": self._epoch, "scratch": self._scratch, "stride": stride}, sides
+
+    def collect(self, row: Any, sides: Any) -> None:
+        super().collect(row, sides)
+        self._leaked, self._epoch = sides["leaked"].tolist(), int(row["epoch"])
+        for direction, reached in zip(self._reached, sides["reached"].tolist(), strict=True):
+            self._reached[direction] += reached
+
+    def definition(self) -> dict[str, Any]:
+        record = {direction: asdict(half) for direction, half in self.record.halves.items()}
+        return super().definition() | {"weight": self._weight, "rule": record, "learning": self._learning}
+
+    def state(self) -> dict[str, NDArray[np.integer]]:
+        state = super().state()
+        for direction, starts in zip(("ltd", "ltp"), self._starts, strict=True):
+            ages = self._clock.now - self._epoch - starts.astype(np.int64)
+            state[f"{direction}_age"] = np.minimum(ages, self.record.halves[direction].window)
+            state[f"{direction}_level"] = self._levels(direction)
+        return state
+
+    def restore(self, state: dict[str, NDArray[np.integer]]) -> None:
+        super().restore(state)
+        self._stored[0][:], self._stored[1][:] = state["ltd_level"], self._wiring.rows_by_columns(state["ltp_level"])
+        self._starts[0][:], self._starts[1][:] = (-state[f"{half}_age"].clip(1, 2**16) for half in ("ltd", "ltp"))
+        self._leaked, self._epoch = [0, 0], self._clock.now
+
+    def reset(self) -> None:
+        super().reset()
+        for stored, starts in zip(self._stored, self._starts, strict=True):
+            stored[:], starts[:] = 0, layout.NEVER

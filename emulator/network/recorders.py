@@ -1,0 +1,146 @@
+"""Recorders, which keep what they see in memory or stream it to a file."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.lib import format as npy
+from numpy.typing import ArrayLike, NDArray
+
+from ...sw_model.errors import InputError, unknown
+from ...sw_model.quantities import Number
+from ..spikes import Spikes, as_ids
+from .part import Clock, Group
+
+_TAPE_BYTES = 2**22
+
+
+class Store:
+    """Rows that are added over time. A file of them is a `.npy` array, and is whole after every addition."""
+
+    def __init__(self, dtype: np.dtype, path: str | Path | None) -> None:
+        self._dtype, self._path, self._length = dtype, None if path is None else Path(path).absolute(), 0
+        self._chunks = [np.zeros(0, dtype)]
+        if self._path:
+            self._write("xb", self._chunks[0])
+
+    def add(self, rows: NDArray) -> None:
+        if self._path:
+            self._write("r+b", rows)
+        else:
+            self._chunks.append(rows)
+
+    def rows(self) -> NDArray:
+        """From a file, they are mapped and not read."""
+        if self._path and self._length:
+            return np.load(self._path, mmap_mode="r")
+        if len(self._chunks) > 1:
+            self._chunks = [np.concatenate(self._chunks)]
+        return self._chunks[0]
+
+    def _write(self, mode: str, rows: NDArray) -> None:
+        header = {
+            "descr": npy.dtype_to_descr(self._dtype),
+            "fortran_order": False,
+            "shape": (self._length + len(rows),),
+        }
+        try:
+            with Path(self._path or "").open(mode) as file:
+                file.seek(0, 2)
+                file.write(rows.tobytes())
+                file.seek(0)
+                npy.write_array_header_1_0(file, header)  # NumPy pads it, so that the length can grow in place
+        except OSError as error:
+            raise InputError(f"{self._path}: cannot record to it: {error.strerror}") from None
+        self._length += len(rows)
+
+
+class SpikeRecorder:
+    """`rows` has the `time_ms` and `id` of each spike, in order."""
+
+    def __init__(self, clock: Clock, group: Group, path: str | Path | None) -> None:
+        self.group, self._clock, self._ids = group, clock, group.ids
+        self._store = Store(np.dtype([("time_ms", np.float64), ("id", np.int64)]), path)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @property
+    def rows(self) -> NDArray:
+        return self._store.rows()
+
+    @property
+    def times_ms(self) -> NDArray[np.float64]:
+        return self.rows["time_ms"]
+
+    @property
+    def ids(self) -> NDArray[np.int64]:
+        return self.rows["id"]
+
+    def spikes(self) -> Spikes:
+        """As another network, or `replay`, takes them."""
+        return Spikes(self.times_ms, self.ids, time_unit="ms", units=self._ids)
+
+    def collect(self, tape: NDArray) -> None:
+        if len(tape):
+            columns = self._clock.ms(tape[:, 0]), self._ids[tape[:, 1]]
+            self._store.add(np.rec.fromarrays(columns, names="time_ms,id").view(np.ndarray))
+
+
+def spike_tape(group: Group) -> NDArray[np.int64]:
+    return np.empty((_TAPE_BYTES // 16 + len(group), 2), np.int64)
+
+
+class StateRecorder:
+    """`values[sample][unit]` at `times_ms[sample]`, each at the end of its tick."""
+
+    def __init__(
+        self,
+        clock: Clock,
+        part: Any,
+        variable: str,
+        every_ms: Number | None,
+        only: ArrayLike | None,
+        path: str | Path | None,
+    ) -> None:
+        variables = part.variables() if hasattr(part, "variables") else {}
+        if not variables:
+            raise InputError("a source has only spikes to record")
+        if variable not in variables:
+            raise unknown("variable", variable, variables)
+        self.part, self.variable, self._clock, self._values = part, variable, clock, variables[variable]
+        self._every = 1 if every_ms is None else clock.ticks(every_ms, "every_ms")
+        self.only = np.arange(len(part)) if only is None else as_ids(only, "only").reshape(-1)
+        if ((self.only < 0) | (self.only >= len(part))).any():
+            raise InputError(f"only must be from 0 to {len(part) - 1}")
+        self._indices = np.ascontiguousarray(self.only if isinstance(part, Group) else part.places(self.only), np.int64)
+        width = len(self.only)
+        self._tape = np.empty((max(_TAPE_BYTES // (8 * width + 8), 1), width), self._values.dtype)
+        kind = part.in_units(variable, self._tape[:0], self.only).dtype
+        self._dtype = np.dtype([("time_ms", np.float64), ("values", kind, (width,))])
+        self._store = Store(self._dtype, path)
+
+    @property
+    def times_ms(self) -> NDArray[np.float64]:
+        return self._store.rows()["time_ms"]
+
+    @property
+    def values(self) -> NDArray:
+        return self._store.rows()["values"]
+
+    def row(self) -> dict[str, Any]:
+        what = {
+            "values": self._values,
+            "narrow": self._values.itemsize == 1,
+            "indices": self._indices,
+            "width": len(self.only),
+        }
+        due = -(-self._clock.now // self._every) * self._every
+        return what | {"every": self._every, "due": due, "tape": self._tape, "rows": len(self._tape)}
+
+    def collect(self, row: Any) -> None:
+        if used := int(row["used"]):
+            rows = np.empty(used, self._dtype)
+            rows["time_ms"] = self._clock.ms(row["due"] - self._every * np.arange(used, 0, -1))
+            rows["values"] = self.part.in_units(self.variable, self._tape[:used], self.only)
+            self._store.add(rows)

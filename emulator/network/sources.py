@@ -1,0 +1,176 @@
+"""Sources of spikes. Each is a function of time alone, so it has no state to save, and no split of a run matters."""
+
+from abc import abstractmethod
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ...sw_model.draws import stream_key
+from ...sw_model.errors import InputError
+from ...sw_model.lif.record import per_unit
+from ...sw_model.quantities import MAX_TICKS, Number, show
+from ...sw_model.ticks import as_written, to_ticks
+from ..engine import layout
+from ..engine.drawing import UNIT_BITS, draw_spikes
+from ..spikes import Events
+from .part import Clock, Group
+
+_SPIKES_A_BLOCK = 2**16
+_LONGEST_BLOCK = 2**38  # a tick in the block and a unit then make one 62-bit key
+
+
+class Block(NamedTuple):
+    """A source's spikes, in order, from tick `start` up to `stop`."""
+
+    start: int
+    stop: int
+    ticks: NDArray[np.int64]
+    units: NDArray[np.int32]
+
+    @classmethod
+    def of(cls, start: int, stop: int, keys: NDArray[np.int64]) -> "Block":
+        keys.sort()
+        return cls(start, stop, (keys >> UNIT_BITS) + start, (keys & (2**UNIT_BITS - 1)).astype(np.int32))
+
+
+class Source(Group):
+    _clock: Clock
+    _block: Block | None = None
+
+    @abstractmethod
+    def _block_at(self, tick: int) -> Block: ...
+
+    def row(self) -> tuple[dict[str, Any], int]:
+        """For the engine, and the tick up to which that row is good."""
+        now = self._clock.now
+        if self._block is None or not self._block.start <= now < self._block.stop:
+            self._block = self._block_at(now)
+        _, stop, ticks, units = self._block
+        events = {"ticks": ticks, "units": units, "length": len(ticks), "cursor": np.searchsorted(ticks, now)}
+        return {"kind": layout.SOURCE, "size": self.size} | events, stop
+
+    def _block_length(self, spikes_a_tick: float) -> int:
+        """Long enough that visiting every unit costs no more than the spikes do."""
+        return int(min(max(self.size, _SPIKES_A_BLOCK) / max(spikes_a_tick, 1e-30), _LONGEST_BLOCK))
+
+    def _chances(self, rate_hz: NDArray[np.float64]) -> NDArray[np.float64]:
+        """Spikes a tick."""
+        chances = rate_hz / float(1000 / self._clock.tick_ms)
+        if not ((chances >= 0) & (chances <= 1)).all():
+            raise InputError(
+                f"rate_hz must be from 0 to one spike a tick, which is {show(1000 / self._clock.tick_ms)} Hz"
+            )
+        return chances
+
+
+class Given(Source):
+    """Spikes that were given. `merged` counts those that shared a tick with another of their unit."""
+
+    kind = "given"
+
+    def __init__(self, name: str, clock: Clock, events: Events) -> None:
+        self.name, self.size, self.merged, self._clock, self._ids = (
+            name,
+            len(events.units),
+            events.merged,
+            clock,
+            events.units,
+        )
+        if events.last_tick < _LONGEST_BLOCK:
+            self._all = Block.of(0, MAX_TICKS, events.ticks << UNIT_BITS | events.index)
+        else:
+            order = np.argsort(events.ticks, kind="stable")
+            self._all = Block(0, MAX_TICKS, events.ticks[order], events.index[order].astype(np.int32))
+
+    @property
+    def ids(self) -> NDArray[np.int64]:
+        return self._ids
+
+    def _block_at(self, tick: int) -> Block:
+        return self._all
+
+    def definition(self) -> dict[str, Any]:
+        return {"units": self._ids, "index": self._all.units, "ticks": self._all.ticks, "merged": self.merged}
+
+
+class Poisson(Source):
+    """See `Network.poisson`. `rate_hz` can be set between runs, and a schedule then starts from its first row."""
+
+    kind = "poisson"
+
+    def __init__(self, name: str, clock: Clock, size: int, rate_hz: ArrayLike, every_ms: Number | None) -> None:
+        self.name, self.size, self._clock = name, size, clock
+        self._every = None if every_ms is None else clock.ticks(every_ms, "every_ms")
+        self.rate_hz = rate_hz
+
+    @property
+    def rate_hz(self) -> NDArray[np.float64]:
+        return np.broadcast_to(self._rate_hz, (len(self._rate_hz), self.size))[slice(None) if self._every else 0]
+
+    @rate_hz.setter
+    def rate_hz(self, values: ArrayLike) -> None:
+        self.schedule(values, self._clock.now)
+
+    def schedule(self, rate_hz: ArrayLike, since: int) -> None:
+        """Take these rates, as if they had been set at tick `since`."""
+        rates = np.atleast_1d(as_written(rate_hz, "rate_hz"))
+        rates = rates[:, None] if self._every and rates.ndim == 1 else np.atleast_2d(rates)
+        if len(rates) > 1 and not self._every:
+            raise InputError("rates that change in time need every_ms, which is how long each row holds")
+        if rates.ndim != 2 or not len(rates) or rates.shape[1] not in (1, self.size):
+            raise InputError(f"rate_hz must have one value or {self.size:,} at a time, and its shape is {rates.shape}")
+        self._each_tick = np.ascontiguousarray(self._chances(rates))
+        self._rate_hz, self._since, self._block = rates.copy(), since, None
+
+    def _block_at(self, tick: int) -> Block:
+        most = self._each_tick.max(axis=0)
+        length = self._block_length(most.mean() * self.size)
+        start = tick - (tick - self._since) % length
+        arguments = (
+            stream_key(self._clock.seed, self.name),
+            self.size,
+            self._each_tick,
+            most,
+            self._since,
+            self._every or 1,
+        )
+        keys = np.empty(int(1.1 * most.mean() * self.size * length) + 100, np.int64)
+        while (count := draw_spikes(*arguments, start, start + length, keys)) > len(keys):
+            keys = np.empty(count, np.int64)
+        return Block.of(start, start + length, keys[:count])
+
+    def definition(self) -> dict[str, Any]:
+        every_ms = self._every and self._every * self._clock.tick_ms
+        return {"size": self.size, "rate_hz": self._rate_hz, "every_ms": every_ms, "since": self._since}
+
+
+class Periodic(Source):
+    """See `Network.periodic`."""
+
+    kind = "periodic"
+
+    def __init__(self, name: str, clock: Clock, size: int, rate_hz: ArrayLike, first_ms: ArrayLike) -> None:
+        self.name, self.size, self._clock = name, size, clock
+        self._rate_hz, self._first_ms = (
+            per_unit(rate_hz, "rate_hz", size).copy(),
+            per_unit(first_ms, "first_ms", size).copy(),
+        )
+        if not self._chances(self._rate_hz).all() or (self._first_ms < 0).any():
+            raise InputError("rate_hz must be greater than 0, and first_ms 0 or more")
+
+    def _block_at(self, tick: int) -> Block:
+        period = np.broadcast_to(1 / self._chances(self._rate_hz), self.size)
+        first = np.broadcast_to(self._first_ms / float(self._clock.tick_ms), self.size)
+        stop = min(tick + self._block_length((1 / period).sum()), MAX_TICKS)
+        low, high = (np.ceil((edge - first) / period).clip(0).astype(np.int64) for edge in (tick - 1, stop))
+        units = np.repeat(np.arange(self.size), high - low)
+        cycles = np.arange(len(units)) + np.repeat(high - np.cumsum(high - low), high - low)
+        # Rounding first keeps a time that is halfway as a decimal from falling just short of it.
+        ticks = to_ticks(np.round(first[units] + cycles * period[units], 6).clip(max=MAX_TICKS - 2), Fraction(1))
+        keys = ((ticks - tick) << UNIT_BITS | units)[(ticks >= tick) & (ticks < stop)]
+        return Block.of(tick, stop, keys)
+
+    def definition(self) -> dict[str, Any]:
+        return {"size": self.size, "rate_hz": self._rate_hz, "first_ms": self._first_ms}

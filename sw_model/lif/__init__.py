@@ -1,0 +1,1 @@
+"""The leaky integrate-and-fire neuron in integers: `record` quantises it, and `steps` is its arithmetic."""

@@ -1,0 +1,133 @@
+"""A population of leaky integrate-and-fire neurons, from physical units to integers.
+
+    tau dv/dt = rest + bias - v        a spike adds its weight to v, at once or through a synaptic current
+
+The membrane is 24 bits, counted from rest. A decay is a 16 × 16-bit product, which fits an FPGA's smallest DSP.
+"""
+
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ..errors import InputError
+from ..quantities import show
+from ..ticks import as_written, to_ticks
+
+LIMIT = 2**23 - 1
+"""The membrane and the current saturate at plus and minus this many levels."""
+
+DROPPED_BITS = 8
+"""A decay multiplies only the bits above these."""
+
+_RATE_BITS = 15
+_LEAST_RATE = 100  # so that every time constant is within 0.5%
+
+
+def per_unit(values: ArrayLike, name: str, size: int) -> NDArray[np.float64]:
+    """One finite number for all units, or one for each."""
+    array = np.atleast_1d(as_written(values, name))
+    if array.shape not in ((1,), (size,)):
+        raise InputError(f"{name} must be one number or {size:,}, one for each, and not of shape {array.shape}")
+    if not np.isfinite(array).all():
+        raise InputError(f"{name} must be finite")
+    return array
+
+
+@dataclass(frozen=True)
+class Decay:
+    """Each tick takes about rate / 2^(shift + DROPPED_BITS) of what is left."""
+
+    rate: NDArray[np.int64]
+    shift: int
+
+    @classmethod
+    def of(cls, tau_ms: NDArray[np.float64], tick_ms: Fraction, name: str) -> "Decay":
+        if (tau_ms <= 0).any():
+            raise InputError(f"{name} must be greater than 0")
+        share = -np.expm1(-float(tick_ms) / tau_ms)
+        bits = min(_RATE_BITS + max(math.floor(-math.log2(share.max())), 0), 30 + DROPPED_BITS)
+        rate = np.rint(share * 2.0**bits).astype(np.int64)
+        if rate.min() < _LEAST_RATE or share.min() < 1e-5:
+            raise InputError(
+                f"{name} = {show(tau_ms.max())} is too long: the limits are 100,000 ticks, and about 150 times the "
+                "shortest in its population"
+            )
+        return cls(rate, bits - DROPPED_BITS)
+
+    @property
+    def share(self) -> NDArray[np.float64]:
+        return self.rate / 2.0 ** (self.shift + DROPPED_BITS)
+
+
+NO_DECAY = Decay(np.zeros(1, np.int64), 0)
+
+
+@dataclass(frozen=True, kw_only=True)
+class LifRecord:
+    """Each array has one value for all neurons, or one for each. `scale` is the levels in one unit of v."""
+
+    scale: float
+    rest: NDArray[np.float64]
+    threshold: NDArray[np.int64]
+    reset: NDArray[np.int64]
+    hold: NDArray[np.int64]  # ticks after a spike's own in which the membrane stays at reset
+    leak: Decay
+    current: Decay | None
+
+    def levels(self, values: ArrayLike, name: str) -> NDArray[np.int32]:
+        """Differences of v, such as weights. One that would be lost in rounding, or saturate, is refused."""
+        given = as_written(values, name)
+        levels = np.rint(given * self.scale)
+        if not (np.abs(levels) <= LIMIT).all():
+            raise InputError(f"{name} must be finite, and within {show(LIMIT / self.scale)}, the membrane's range")
+        if given.any() and not levels.any():
+            raise InputError(f"{name} rounds to nothing: one level of the membrane is {show(1 / self.scale)}")
+        return levels.astype(np.int32)
+
+    def drive(self, bias: NDArray[np.float64]) -> NDArray[np.int32]:
+        """The levels a tick that hold the membrane at `bias`."""
+        if bias.any() and not self.leak.rate.any():
+            raise InputError("a bias is where the leak takes the membrane, so it needs a tau_ms")
+        return self.levels(bias * self.leak.share, "bias × tick_ms / tau_ms")
+
+
+def quantise_lif(
+    size: int,
+    tick_ms: Fraction,
+    *,
+    tau_ms: ArrayLike | None,
+    tau_syn_ms: ArrayLike | None,
+    threshold: ArrayLike,
+    reset: ArrayLike | None,
+    rest: ArrayLike,
+    refractory_ms: ArrayLike,
+) -> LifRecord:
+    resting = per_unit(rest, "rest", size)
+    height = per_unit(threshold, "threshold", size) - resting
+    depth = np.zeros(1) if reset is None else per_unit(reset, "reset", size) - resting
+    if (height <= 0).any() or (depth >= height).any():
+        raise InputError("threshold must be above both rest and reset")
+    # A round scale keeps short decimals exact, and leaves room for eight thresholds either way.
+    room = (LIMIT + 1) / 8 / max(height.max(), np.abs(depth).max())
+    decade = 10.0 ** math.floor(math.log10(room))
+    scale = next(digit * decade for digit in (5, 2, 1, 0.5) if digit * decade <= room)
+    if height.min() * scale < 100:
+        raise InputError("the thresholds of one population are too far apart; split it")
+
+    refractory = per_unit(refractory_ms, "refractory_ms", size)
+    if not ((refractory >= 0) & (refractory < 2**30 * float(tick_ms))).all():
+        raise InputError("refractory_ms must be 0 or more, and under 2^30 ticks")
+    return LifRecord(
+        scale=scale,
+        rest=resting,
+        threshold=np.rint(height * scale).astype(np.int64),
+        reset=np.rint(depth * scale).astype(np.int64),
+        hold=np.maximum(to_ticks(refractory, tick_ms) - 1, 0),
+        leak=NO_DECAY if tau_ms is None else Decay.of(per_unit(tau_ms, "tau_ms", size), tick_ms, "tau_ms"),
+        current=None
+        if tau_syn_ms is None
+        else Decay.of(per_unit(tau_syn_ms, "tau_syn_ms", size), tick_ms, "tau_syn_ms"),
+    )
