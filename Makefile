@@ -4,6 +4,7 @@ PYTHON ?= python3
 CONFIG ?=
 SIM ?= icarus
 WORKLOAD ?= all
+PEER_PYTHON ?= 3.13
 
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --constraints constraints.txt
@@ -37,8 +38,8 @@ lint: .venv/dev ## run ruff, mypy and import-linter
 	$(BIN)/mypy -p hebbit
 	$(BIN)/lint-imports
 
-bench: .venv/dev ## time WORKLOAD=NAME (by default, all) into build/bench/
-	$(BIN)/python -m benchmarks $(WORKLOAD)
+bench: .venv/dev .venv/brian2/ready ## time WORKLOAD=NAME (by default, all) into build/bench/
+	BRIAN2_PYTHON=.venv/brian2/bin/python $(BIN)/python -m benchmarks $(WORKLOAD)
 
 help: ## list the targets; they take CONFIG=my.toml
 	@sed -n 's/^\([a-z]*\):.*## /\1\t/p' Makefile | expand -t 10
@@ -54,3 +55,9 @@ $(BIN)/uv:
 .venv/dev: pyproject.toml constraints.txt | $(BIN)/uv
 	$(INSTALL) --editable '.[dev]'
 	@touch $@ .venv/run
+
+# Brian2 needs a newer Python than hebbit does, so it has an environment of its own.
+.venv/brian2/ready: | $(BIN)/uv
+	$(BIN)/uv venv --quiet --clear --python $(PEER_PYTHON) .venv/brian2
+	$(BIN)/uv pip install --quiet --python .venv/brian2/bin/python brian2==2.11.0 setuptools
+	@touch $@

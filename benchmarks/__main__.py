@@ -1,10 +1,13 @@
 import json
 import sys
+from functools import partial
 from pathlib import Path
 
-from . import synapse
+from . import networks, synapse, workloads
 
 WORKLOADS = {"pairing": synapse.pairing_sweep, "mismatch": synapse.spread, "synapse-area": synapse.area}
+WORKLOADS |= {"start-up": networks.start_up, "replay": networks.an_hour_of_replay}
+WORKLOADS |= {name: partial(networks.against_brian2, name) for name in workloads.WORKLOADS}
 
 (name,) = sys.argv[1:]
 if name not in ("all", *WORKLOADS):

@@ -12,15 +12,18 @@ from numba.extending import intrinsic
 
 F = TypeVar("F", bound=Callable[..., object])
 
+# Nothing compiled allocates. Without Numba's runtime, passing an array costs no atomic reference count.
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False}
+
 
 def step(function: F) -> F:
     """A small function that is inlined into the kernels that call it."""
-    return cast(F, numba.njit(forceinline=True, error_model="numpy")(function))
+    return cast(F, numba.njit(forceinline=True, **_OPTIONS)(function))
 
 
 def routine(function: F) -> F:
     """A larger part of a kernel, which is compiled once and called."""
-    return cast(F, numba.njit(error_model="numpy")(function))
+    return cast(F, numba.njit(**_OPTIONS)(function))
 
 
 @intrinsic
@@ -35,6 +38,16 @@ def like(context: Any, example: Any, value: Any) -> Any:
     )
 
 
+@intrinsic
+def shifted(context: Any, value: Any, bits: Any) -> Any:
+    """`value >> bits` in the signed type of `value`. The compiler cannot narrow a shift by itself."""
+
+    def generate(target: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        return builder.ashr(arguments[0], target.cast(builder, arguments[1], bits, value))
+
+    return value(value, bits), generate
+
+
 def kernel(function: F) -> F:
     """A loop that Python calls. Its machine code is cached on disk.
 
@@ -42,7 +55,7 @@ def kernel(function: F) -> F:
     every source that the kernel can call goes into that name, and a stale entry is never found.
     """
     function.__qualname__ += "_" + _digest(Path(__file__).parent, Path(inspect.getfile(function)).parent)
-    return cast(F, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    return cast(F, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
 
 
 @functools.cache

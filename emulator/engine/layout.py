@@ -112,3 +112,16 @@ def table(dtype: np.dtype, rows: Sequence[Mapping[str, Any]]) -> NDArray[np.void
         return value.ctypes.data if isinstance(value, np.ndarray) else int(value or 0)
 
     return np.array([tuple(field(row.get(name)) for name in dtype.names or ()) for row in rows], dtype)
+
+
+def aligned_zeros(rows: int, length: int, dtype: Any) -> list[NDArray]:
+    """Arrays that a loop goes through together.
+
+    Each starts on a cache line, so that no vector straddles two, and at another place in its page than the others,
+    so that the processor does not take a load from one for a store to another.
+    """
+    size = length * np.dtype(dtype).itemsize
+    stride = -(-size // 4096) * 4096 + 576
+    block = np.zeros(rows * stride + 64, np.uint8)
+    first = -block.ctypes.data % 64
+    return [block[first + row * stride :][:size].view(dtype) for row in range(rows)]

@@ -1,8 +1,7 @@
-"""What the engine needs and Numba lacks: arrays at addresses, atomic counters, and finding set bits."""
+"""What the engine needs and Numba lacks: arrays at addresses, atomic counters, prefetching, and finding set bits."""
 
 from typing import Any
 
-import numba
 import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
@@ -12,13 +11,18 @@ from ...sw_model.compiled import step
 
 
 @intrinsic
-def _pointer(context: Any, address: Any) -> Any:
-    return types.voidptr(address), lambda _, builder, __, arguments: builder.inttoptr(arguments[0], cgutils.voidptr_t)
+def view(context: Any, address: Any, length: Any, dtype: Any) -> Any:
+    """The array at `address`. Unlike `numba.carray`, this works without Numba's runtime."""
+    kind = types.Array(dtype.dtype, 1, "C")
 
+    def generate(target: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        array, element = target.make_array(kind)(target, builder), target.get_data_type(kind.dtype)
+        size = target.get_constant(types.intp, target.get_abi_sizeof(element))
+        data = builder.inttoptr(arguments[0], element.as_pointer())
+        target.populate_array(array, data=data, shape=[arguments[1]], strides=[size], itemsize=size, meminfo=None)
+        return array._getvalue()
 
-@step
-def view(address: int, length: int, dtype: Any) -> Any:
-    return numba.carray(_pointer(address), length, dtype)
+    return kind(types.int64, types.int64, dtype), generate
 
 
 def at(values: Any, index: Any) -> Any:
@@ -57,6 +61,24 @@ def give_way(context: Any) -> Any:
         return builder.call(function, [])
 
     return types.int32(), generate
+
+
+@intrinsic
+def _prefetch(context: Any, address: Any) -> Any:
+    def generate(_: Any, builder: Any, __: Any, arguments: Any) -> Any:
+        word = ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, word, word, word])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [builder.inttoptr(arguments[0], cgutils.voidptr_t), word(0), word(3), word(1)])
+
+    return types.void(types.int64), generate
+
+
+@step
+def prefetch(address: int, size: int) -> None:
+    """Ask for the start of some bytes early. The processor notices a longer run by itself."""
+    for offset in range(0, min(size, 2048), 64):
+        _prefetch(address + offset)
 
 
 @intrinsic

@@ -11,7 +11,7 @@ from numpy import int32, int64, uint8, uint32
 from ...sw_model.binary.steps import delay, drain, integrate, leak_over
 from ...sw_model.compiled import like, routine, step
 from .layout import COLUMNS, NEVER, ROWS
-from .machine import find_flags, view
+from .machine import find_flags, prefetch, view
 
 _ENDLESS = 1 << 40
 
@@ -73,6 +73,10 @@ def run_lines(projection: Any, side: Any, post: Any, along: int, part: int, part
                     _find(partners, first, last, low, side.breadth),
                     _find(partners, first, last, high, side.breadth),
                 )
+            elif index + 1 < count:
+                prefetch(side.partners + 4 * offsets[lines[index + 1]], 4 * (last - first))
+            if projection.plastic and projection.learning:
+                prefetch(side.stored + (8 if projection.wide else 4) * first, 4 * (last - first))
         else:
             first, last = line * side.breadth + low, line * side.breadth + high
         touched += last - first

@@ -28,7 +28,7 @@ class Axons:
             raise InputError(f"delay_ms must be from 0 to {show(MAX_DELAY_TICKS * clock.tick_ms)}, which is 2^16 ticks")
         if (self.delays < least).any():
             raise InputError(
-                f"a neuron's spike arrives a tick later at the earliest, so delay_ms must be {show(clock.tick_ms)} or more"
+                f"a neuron's spike takes at least a tick, so delay_ms must be {show(clock.tick_ms)} or more"
             )
         longest = int(self.delays.max(initial=0))
         self._slots, self._words = longest and 1 << longest.bit_length(), -(-size // 64)

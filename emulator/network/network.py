@@ -106,7 +106,7 @@ class Network:
     def poisson(
         self, size: int, *, rate_hz: ArrayLike, every_ms: Number | None = None, name: str | None = None
     ) -> Poisson:
-        """Poisson spikes. With `every_ms`, each row of `rate_hz` holds for that long, and after the last comes the first."""
+        """Poisson spikes. With `every_ms`, each row of `rate_hz` holds for that long, round and round."""
         with self._making(name, "poisson", size) as name:
             return self._add(Poisson(name, self._clock, size, rate_hz, every_ms))
 
@@ -202,6 +202,10 @@ class Network:
         with located(part.name):
             self._recorders.append(recorder := StateRecorder(self._clock, part, variable, every_ms, only, path))
         return recorder
+
+    def stop_recording(self, recorder: SpikeRecorder | StateRecorder) -> None:
+        """It keeps what it has."""
+        self._recorders = [each for each in self._recorders if each is not recorder]
 
     def run(
         self,
@@ -303,12 +307,14 @@ class Network:
         self._free["bytes"] -= units * _BYTES_A_UNIT
 
     def _check(self, what: str, wanted: int) -> None:
-        if wanted > self._free[what]:
+        if wanted <= self._free[what]:
+            return
+        if what == "bytes":
             raise InputError(
-                f"it would take {wanted / 1e9:,.1f} GB, and {self._free[what] / 1e9:,.1f} GB of memory is free for it"
-                if what == "bytes"
-                else f"with {wanted:,} more {what} the network would pass the limit of 2^{24 if what == 'units' else 31}"
+                f"it would take {wanted / 1e9:,.1f} GB, and {self._free[what] / 1e9:,.1f} GB of memory is free"
             )
+        limit = "2^24" if what == "units" else "2^31"
+        raise InputError(f"with {wanted:,} more {what} the network would pass the limit of {limit}")
 
     def _add(self, part: P) -> P:
         self._parts[part.name] = part

@@ -22,8 +22,9 @@ class Lif(Group):
             key: None if value is None else np.array(per_unit(value, key, size)) for key, value in parameters.items()
         }
         names = ("v", "held", "current") if self.record.current else ("v", "held")
-        self._state = {key: np.zeros(size, np.int32) for key in names}
-        self._scratch: dict[str, NDArray] = {key: np.zeros(size + 8, np.int32) for key in ("input", "fired", "flags")}
+        arrays = layout.aligned_zeros(len(names) + 3, size, np.int32)
+        self._state = dict(zip(names, arrays[3:], strict=True))
+        self._scratch = dict(zip(("input", "fired", "flags"), arrays[:3], strict=True))
         self._saturations = 0
         self.bias = bias
         if v is not None:

@@ -161,7 +161,7 @@ class Binary(Projection):
 
     @cached_property
     def _stored(self) -> list[NDArray]:
-        return [np.zeros(len(self), np.int64 if self._wide else np.int32) for _ in range(2)]
+        return layout.aligned_zeros(2, len(self), np.int64 if self._wide else np.int32)
 
     @cached_property
     def _starts(self) -> list[NDArray]:

@@ -1,5 +1,6 @@
 """Recorders, which keep what they see in memory or stream it to a file."""
 
+import bisect
 from pathlib import Path
 from typing import Any
 
@@ -76,6 +77,11 @@ class SpikeRecorder:
     @property
     def ids(self) -> NDArray[np.int64]:
         return self.rows["id"]
+
+    def counts_before(self, times_ms: ArrayLike) -> NDArray[np.int64]:
+        """How many spikes came before each time. It reads little of a long recording."""
+        recorded = self.times_ms
+        return np.array([bisect.bisect_left(recorded, time) for time in np.atleast_1d(times_ms)])
 
     def spikes(self) -> Spikes:
         """As another network, or `replay`, takes them."""

@@ -10,6 +10,7 @@ from cyclopts import App, CycloptsError, Parameter
 
 from ...sw_model.errors import HebbitError
 from . import doctor, fit, mismatch, pairing, replay, verify, verilog
+from . import run as networks
 
 app = App(
     name="hebbit",
@@ -28,6 +29,8 @@ for command in (
     mismatch.mismatch,
     replay.replay,
     replay.spikes,
+    networks.run,
+    networks.reproduce,
     doctor.doctor,
 ):
     app.command(command)

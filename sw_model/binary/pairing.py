@@ -47,21 +47,21 @@ def count_pairings(
     """
     protocols = np.column_stack(np.broadcast_arrays(periods, tdiffs, starts)).astype(np.int64)
     rule, flips = pack(record.halves.values()), np.zeros((len(protocols), 2), np.int64)
-    rows = max(_PAIRINGS_A_CALL // most, 1)
+    rows = _PAIRINGS_A_CALL // (most + 100) + 1
     for first in range(0, len(protocols), rows):
-        _count(*rule, protocols[first : first + rows], most, flips[first : first + rows])
+        part = protocols[first : first + rows]
+        _count(*rule, np.zeros((len(part), 2), MEMORY), part, most, flips[first : first + rows])
     return flips
 
 
 @kernel
-def _count(halves: Any, tables: Any, protocols: Any, most: int, flips: Any) -> None:
+def _count(halves: Any, tables: Any, memories: Any, protocols: Any, most: int, flips: Any) -> None:
     for row, (period, tdiff, start) in enumerate(protocols):
-        _pair(halves, tables, period, tdiff, start, most, flips[row])
+        _pair(halves, tables, memories[row], period, tdiff, start, most, flips[row])
 
 
 @step
-def _pair(halves: Any, tables: Any, period: int, tdiff: int, start: int, most: int, flips: Any) -> None:
-    memory: Any = np.zeros(2, MEMORY)
+def _pair(halves: Any, tables: Any, memory: Any, period: int, tdiff: int, start: int, most: int, flips: Any) -> None:
     state, last, found = int(tdiff < 0), 0, 0
     for pairing in range(1, most + 1):
         watched = memory[LTD if state else LTP]  # only this half can change the bit

@@ -5,7 +5,7 @@ Every kernel that runs the rule is built on these. `hebbit.hdl.binary` states th
 
 from typing import Any
 
-from ..compiled import like, step
+from ..compiled import like, shifted, step
 
 
 @step
@@ -14,8 +14,8 @@ def delay(age: int, window: int, gain: int, shift: int, tables: Any, table_at: i
     left = max(like(gain, window - age), like(gain, 0))
     if table_at >= 0:
         return like(gain, tables[table_at + age] if left else 0)
-    shift &= 63 if like(gain, 1 << 32) else 31  # this changes nothing, but tells the compiler that it fits
-    return like(gain, like(gain, gain * left * left + (1 << shift >> 1)) >> shift)
+    height = like(gain, gain * like(gain, left * left))
+    return shifted(like(gain, height + like(gain, 1 << shift >> 1)), shift)
 
 
 @step

@@ -4,7 +4,7 @@ from typing import Any
 
 from numpy import int32
 
-from ..compiled import step
+from ..compiled import shifted, step
 from .record import DROPPED_BITS, LIMIT
 
 
@@ -13,7 +13,7 @@ def decay(value: Any, rate: Any, shift: Any) -> Any:
     """What one tick takes from `value`. It is the same for both signs and at least one level, so 0 is reached."""
     size = int32(abs(value))
     product = int32((int32(size + (1 << DROPPED_BITS >> 1)) >> DROPPED_BITS) * rate)
-    lost = min(size, int32(int32(product >> (shift & 31)) + (rate > 0)))
+    lost = min(size, int32(shifted(product, shift) + (rate > 0)))
     return int32(-lost) if value < 0 else lost
 
 

@@ -1,0 +1,104 @@
+"""`hebbit run` and `hebbit reproduce`."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from cyclopts import Parameter
+
+from ...sw_model.quantities import show
+from . import console
+from .options import Json, Out, Seed
+
+if TYPE_CHECKING:
+    from ..experiments.findings import Findings
+    from ..run import Run
+
+
+def run(
+    network: Annotated[Path, Parameter(help="The network's TOML file, or a checkpoint.npz to go on from.")],
+    /,
+    *,
+    seconds: Annotated[str, Parameter(help="How much of the network's time to run.")] = "1",
+    seed: Annotated[int | None, Parameter(help="In place of the file's, which is 0 unless it says.")] = None,
+    backend: Annotated[Literal["native"], Parameter(help="What runs it.")] = "native",
+    threads: Annotated[int | None, Parameter(help="At most this many. The result is the same for any.")] = None,
+    out: Out = None,
+    json: Json = False,
+) -> int:
+    """Run a network. With --out, keep its spikes, weights, figure and a checkpoint, even after Ctrl-C."""
+    from ..run import run
+
+    folder = console.output(out)
+    with console.progress("Running") as progress:
+        result = run(
+            network, seconds=seconds, seed=seed, threads=threads, record=bool(out), scratch=out, progress=progress
+        )
+    if result.interrupted:
+        print(f"hebbit: interrupted at {show(result.network.time_ms / 1000)} s", file=sys.stderr)
+    try:
+        console.report(result, folder, json, _show_run)
+    finally:
+        if result.scratch:
+            result.scratch.cleanup()
+    return 130 if result.interrupted else 0
+
+
+def _show_run(result: "Run") -> None:
+    summary = result.summary()
+    groups = (
+        [name, each["kind"], f"{each['size']:,}", f"{each['spikes']:,}", f"{each['rate_hz']:.2f}"]
+        for name, each in summary["groups"].items()
+    )
+    console.print_table(["group", "kind", "size", "spikes", "rate (Hz)"], groups, left=(0, 1))
+    if summary["projections"]:
+        projections = (
+            [name, *(f"{number:,}" for number in (each["synapses"], each["events"]))]
+            + (
+                [f"{each['set']:,}", f"{each['reached']['ltp']:,}", f"{each['reached']['ltd']:,}"]
+                if "set" in each
+                else []
+            )
+            for name, each in summary["projections"].items()
+        )
+        console.print_table(["projection", "synapses", "events", "bits set", "LTP", "LTD"], projections)
+    for name, each in summary["groups"].items():
+        if each.get("saturations"):
+            print(f"{name}: a membrane or current was clamped at the end of its range {each['saturations']:,} times.")
+        if each.get("merged"):
+            print(f"{name}: {each['merged']:,} spikes were merged with another of their tick.")
+    print(
+        f"Ran from {show(summary['start_s'])} s to {show(summary['end_s'])} s. State digest: {summary['state_digest']}"
+    )
+
+
+def reproduce(
+    name: Annotated[str | None, Parameter(help="The experiment. Without one, the list.")] = None,
+    /,
+    *,
+    quick: Annotated[bool, Parameter(help="A shorter run.", show_default=False)] = False,
+    seed: Seed = 0,
+    out: Out = None,
+    json: Json = False,
+) -> int:
+    """Run a published experiment, and check each of its findings."""
+    from ..experiments import EXPERIMENTS, reproduce
+
+    if name is None:
+        if json:
+            console.print_json({"experiments": EXPERIMENTS})
+        else:
+            console.print_table(["experiment", "finding"], EXPERIMENTS.items(), left=(0, 1))
+        return 0
+    folder = console.output(out)
+    findings = reproduce(name, quick=quick, seed=seed)
+    console.report(findings, folder, json, _show_findings)
+    if not (out or json):
+        print("--out DIR draws it.")
+    return 0 if findings.hold else 1
+
+
+def _show_findings(findings: "Findings") -> None:
+    rows = ([each.name, each.reference, f"{each.value:.3g}", "yes" if each.holds else "NO"] for each in findings.checks)
+    console.print_table(["check", "reference", "value", "holds"], rows, left=(0, 1))
+    print(f"{sum(check.holds for check in findings.checks)} of {len(findings.checks)} checks hold.")

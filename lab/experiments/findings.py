@@ -1,0 +1,47 @@
+"""What an experiment found."""
+
+from collections.abc import Callable
+from dataclasses import asdict, astuple, dataclass
+from typing import TYPE_CHECKING, Any
+
+from ..files import Output
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    reference: str
+    value: float
+    holds: bool
+
+    @classmethod
+    def at_least(cls, name: str, value: float, bound: float) -> "Check":
+        return cls(name, f"at least {bound:g}", float(value), bool(value >= bound))
+
+    @classmethod
+    def under(cls, name: str, value: float, bound: float) -> "Check":
+        return cls(name, f"under {bound:g}", float(value), bool(value < bound))
+
+
+@dataclass(frozen=True)
+class Findings:
+    name: str
+    parameters: dict[str, Any]
+    checks: list[Check]
+    figure: Callable[[], "Figure"]
+
+    @property
+    def hold(self) -> bool:
+        return all(check.holds for check in self.checks)
+
+    def summary(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        return {"name": self.name, "parameters": self.parameters, "checks": [asdict(check) for check in self.checks]}
+
+    def save(self, out: Output) -> None:
+        out.table(self.name, ["name", "reference", "value", "holds"], map(astuple, self.checks))
+        out.figure(self.name, self.figure())
+        out.record(self.name, self.summary())

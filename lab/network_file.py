@@ -1,0 +1,133 @@
+"""A network as a TOML file. A table such as `[lif.cells]` is the call `network.lif(name="cells", ...)`."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..emulator.network import Network
+from ..emulator.spikes import Spikes
+from ..sw_model.errors import InputError, located, unknown
+from .config import checked, read_toml, synapse_rule
+from .spike_files import read_spikes
+from .tables import read_table
+
+_GROUPS = ("given", "poisson", "periodic", "lif")
+_PAIR_COLUMNS = {"pre": "pre", "source": "pre", "i": "pre", "post": "post", "target": "post", "j": "post"}
+
+
+@dataclass(frozen=True)
+class NetworkFile:
+    """`recordings` are the `[record.NAME]` tables, as arguments of `Network.record` with the part's name in `of`."""
+
+    network: Network
+    recordings: dict[str, dict[str, Any]]
+
+
+def load_network(path: str | Path, *, seed: int | None = None) -> NetworkFile:
+    """`seed` overrides the file's. Files that it names are looked for beside it."""
+    folder = Path(path).parent
+    with located(path):
+        document = checked(read_toml(Path(path)), ["tick_ms", "seed", *_GROUPS, "connect", "record"])
+        network = Network(tick_ms=document.get("tick_ms", 0.1), seed=document.get("seed", 0) if seed is None else seed)
+        for kind in filter(_GROUPS.__contains__, document):
+            for name, table in _tables(document, kind).items():
+                if kind == "given":
+                    _given(network, name, table, folder)
+                else:
+                    getattr(network, kind)(name=name, **_arguments(getattr(network, kind), f"{kind}.{name}", table))
+        if not network.groups:
+            raise InputError(f"it has no units; add a table such as [lif.cells], or one of {', '.join(_GROUPS[:-1])}")
+        # Bits are set last, so that every projection is known to fit before any is allocated.
+        settings = [_connect(network, name, table, folder) for name, table in _tables(document, "connect").items()]
+        for projection, values in settings:
+            with located(f"[connect.{projection.name}]"):
+                for key, value in values.items():
+                    setattr(projection, key, value)
+        recordings = {
+            name: _arguments(network.record, f"record.{name}", table, without=("part", "path"), more={"of": True})
+            for name, table in _tables(document, "record").items()
+        }
+    return NetworkFile(network, recordings)
+
+
+def _tables(document: dict[str, Any], kind: str) -> dict[str, Any]:
+    tables = document.get(kind, {})
+    if not isinstance(tables, dict) or not all(isinstance(table, dict) for table in tables.values()):
+        raise InputError(f"each [{kind}] needs a name, as in [{kind}.my_name]")
+    return tables
+
+
+def _arguments(
+    method: Callable[..., Any],
+    place: str,
+    table: object,
+    without: tuple[str, ...] = (),
+    more: dict[str, bool] | None = None,
+) -> dict[str, Any]:
+    """`table`, once its keys are known to be the method's parameters, or among `more` (True if it must be there)."""
+    parameters = inspect.signature(method).parameters
+    keys = {key: each.default is each.empty for key, each in parameters.items() if key not in ("name", *without)}
+    keys |= more or {}
+    with located(f"[{place}]"):
+        arguments = checked(table, keys)
+        if missing := [key for key, needed in keys.items() if needed and key not in arguments]:
+            raise InputError(f"{missing[0]} is missing")
+        for key in {"autapses", "merge", "learning"} & set(arguments):
+            if not isinstance(arguments[key], bool):
+                raise InputError(f"{key} must be true or false")
+    return arguments
+
+
+def _given(network: Network, name: str, table: object, folder: Path) -> None:
+    more = dict.fromkeys(["file", "time_unit", "times_ms", "ids", "units"], False)
+    keys = _arguments(network.given, f"given.{name}", table, without=("spikes",), more=more)
+    with located(f"[given.{name}]"):
+        if (
+            ("file" in keys) == ("times_ms" in keys)
+            or {"file", "ids"} <= set(keys)
+            or {"times_ms", "time_unit"} <= set(keys)
+        ):
+            raise InputError("give either a file (perhaps with its time_unit), or times_ms (perhaps with ids)")
+        if "file" in keys:
+            files = [folder / str(file) for file in np.atleast_1d(keys.pop("file"))]
+            spikes = read_spikes(files, time_unit=keys.pop("time_unit", None))
+        else:
+            spikes = Spikes(keys.pop("times_ms"), keys.pop("ids", None), time_unit="ms")
+        spikes = spikes.select(keys.pop("units")) if "units" in keys else spikes
+    network.given(spikes, name=name, **keys)
+
+
+def _connect(network: Network, name: str, table: object, folder: Path) -> tuple[Any, dict[str, Any]]:
+    """The projection, and the attributes to set on it."""
+    more = dict.fromkeys(["synapse", "weights", "learning"], False)
+    keys = _arguments(network.connect, f"connect.{name}", table, without=("rule",), more=more)
+    settings = {key: keys.pop(key) for key in ("weights", "learning") if key in keys}
+    with located(f"[connect.{name}]"):
+        keys |= {end: network[str(keys[end])] for end in ("pre", "post")}
+        if "synapse" in keys:
+            keys["rule"] = synapse_rule(keys.pop("synapse"), {}, folder)
+        elif settings:
+            raise InputError(f"{min(settings)} is for plastic synapses, which have a `synapse` table")
+        if isinstance(keys.get("pairs"), str):
+            with located(folder / keys["pairs"]):
+                listed = _read_pairs(folder / keys["pairs"])
+            if "weight" in listed and "weight" in keys:
+                raise InputError("the weight is given both here and in the file of pairs")
+            keys |= listed
+    return network.connect(name=name, **keys), settings
+
+
+def _read_pairs(path: Path) -> dict[str, Any]:
+    """A table of `pre`, `post` and perhaps `weight`."""
+    table = read_table(path, is_header=lambda names: {"pre", "post"} <= {_PAIR_COLUMNS.get(name) for name in names})
+    if not table.header:
+        raise InputError("it needs a header with the columns pre and post")
+    header = [_PAIR_COLUMNS.get(name, name) for name in table.header]
+    for name in set(header) - {"pre", "post", "weight", ""}:
+        raise unknown("column", name, ["pre", "post", "weight"])
+    pre, post, *weight = table.columns(*(header.index(name) for name in ("pre", "post", "weight") if name in header))
+    return {"pairs": (pre, post)} | ({"weight": weight[0]} if weight else {})

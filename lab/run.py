@@ -1,0 +1,149 @@
+"""Running a network from a file, and keeping what it did."""
+
+import re
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..emulator.cosim.outcome import Progress
+from ..emulator.network import Network
+from ..emulator.network.populations import Lif
+from ..emulator.network.projections import Binary
+from ..emulator.network.recorders import SpikeRecorder, StateRecorder
+from ..sw_model.errors import InputError, located
+from ..sw_model.quantities import Number, non_negative, show
+from .files import Output
+from .network_file import NetworkFile, load_network
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_WEIGHT_SAMPLES, _MOST_WEIGHTS_WATCHED = 200, 10_000
+_VALUES_AT_ONCE = 2**16
+
+
+@dataclass
+class Run:
+    """A network that ran from `start_ms`. `bits` has samples of the plastic projections' weights over time."""
+
+    network: Network
+    start_ms: float
+    interrupted: bool = False
+    spikes: dict[str, SpikeRecorder] = field(default_factory=dict)
+    states: dict[str, StateRecorder] = field(default_factory=dict)
+    bits: dict[str, StateRecorder] = field(default_factory=dict)
+    scratch: tempfile.TemporaryDirectory[str] | None = None  # where recordings stream to; it lasts as long as this
+
+    def summary(self) -> dict[str, Any]:
+        """What `--json` prints. `spikes` counts those of the neurons, and not of the sources."""
+        network, seconds = self.network, (self.network.time_ms - self.start_ms) / 1000
+        groups = {
+            group.name: {"kind": group.kind, "size": len(group), "spikes": group.spike_count}
+            | {"rate_hz": group.spike_count / max(len(group), 1) / (seconds or 1)}
+            | {key: getattr(group, key) for key in ("saturations", "merged") if hasattr(group, key)}
+            for group in network.groups
+        }
+        projections = {
+            each.name: {"synapses": len(each), "events": each.events}
+            | (
+                {"set": int(np.count_nonzero(each.weights)), "reached": each.reached}
+                if isinstance(each, Binary)
+                else {}
+            )
+            for each in network.projections
+        }
+        return {
+            "spikes": sum(group.spike_count for group in network.groups if isinstance(group, Lif)),
+            "state_digest": network.state_digest(),
+            "seed": network.clock.seed,
+            "tick_ms": network.clock.tick_ms,
+            "start_s": self.start_ms / 1000,
+            "end_s": network.time_ms / 1000,
+            "interrupted": self.interrupted,
+            "groups": groups,
+            "projections": projections,
+        }
+
+    def figure(self) -> "Figure":
+        from .figures.network import run_figure
+
+        return run_figure(self)
+
+    def save(self, out: Output) -> None:
+        """Files of a resumed run are named for its start, so that they do not replace the earlier ones."""
+        since = f"_from_{show(self.start_ms / 1000)}s" if self.start_ms else ""
+        self.network.save(out.folder / "checkpoint.npz")
+        out.written.append("checkpoint.npz")
+        for name, spikes in self.spikes.items():
+            out.table(f"spikes_{name}{since}", ["id", "time_ms"], _rows(spikes.ids, spikes.times_ms))
+        for name, states in self.states.items():
+            out.table(f"record_{name}{since}", ["time_ms", *states.only], _rows(states.times_ms, *states.values.T))
+        for each in self.network.projections:
+            if isinstance(each, Binary):
+                out.table(
+                    f"weights_{each.name}{since}", ["pre", "post", "bit"], _rows(*each.pairs, each.weights.ravel())
+                )
+        out.record(f"run{since}", self.summary())
+        out.figure(f"run{since}", self.figure())
+
+
+def run(
+    path: str | Path,
+    *,
+    seconds: Number,
+    seed: int | None = None,
+    threads: int | None = None,
+    record: bool = True,
+    scratch: Path | None = None,
+    progress: Progress | None = None,
+) -> Run:
+    """Run a TOML file's network, or go on from a `.npz` checkpoint. Ctrl-C gives the run so far.
+
+    Recordings stream to a temporary folder, in `scratch` if that is given.
+    """
+    if Path(path).suffix.lower() != ".npz":
+        loaded = load_network(path, seed=seed)
+    elif seed is None:
+        loaded = NetworkFile(Network.load(path), {})
+    else:
+        raise InputError("a checkpoint goes on with its own seed; leave --seed out")
+    network, result = loaded.network, Run(loaded.network, loaded.network.time_ms)
+    length_ms = 1000 * non_negative(seconds, "seconds")
+
+    # These are made even if they are not wanted, so that a mistake in the file does not depend on that.
+    if record:
+        result.scratch = tempfile.TemporaryDirectory(prefix=".recording-", dir=scratch)
+    for index, (name, options) in enumerate(loaded.recordings.items()):
+        with located(f"{path}: [record.{name}]"):
+            if not re.fullmatch(r"\w[\w-]*", name):
+                raise InputError("its name must be letters, digits, _ and -")
+            file = result.scratch and Path(result.scratch.name) / f"state{index}.npy"
+            result.states[name] = network.record(network[str(options.pop("of"))], **options, path=file)
+            if not record:
+                network.stop_recording(result.states.pop(name))
+    if result.scratch:
+        for index, group in enumerate(network.groups):
+            result.spikes[group.name] = network.record_spikes(group, path=Path(result.scratch.name) / f"{index}.npy")
+        every_ms = max(length_ms / _WEIGHT_SAMPLES, network.clock.tick_ms)
+        for each in network.projections:
+            if isinstance(each, Binary) and len(each):
+                some = np.random.default_rng(0).choice(len(each), min(len(each), _MOST_WEIGHTS_WATCHED), replace=False)
+                result.bits[each.name] = network.record(each, "weights", every_ms=every_ms, only=some)
+    try:
+        network.run(ms=length_ms, threads=threads, progress=progress)
+    except KeyboardInterrupt:
+        if network.time_ms == result.start_ms:
+            raise
+        result.interrupted = True
+    return result
+
+
+def _rows(*columns: NDArray) -> Iterator[tuple[Any, ...]]:
+    step = _VALUES_AT_ONCE // len(columns) + 1
+    for start in range(0, len(columns[0]), step):
+        yield from zip(*(column[start : start + step].tolist() for column in columns), strict=True)
