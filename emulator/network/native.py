@@ -26,6 +26,8 @@ WORTH_SHARING = 16_000
 
 
 class NativeRun:
+    _sharing = False  # helpers spin while they wait, so they are called only if the last call had work for them
+
     def __init__(
         self,
         clock: Clock,
@@ -38,9 +40,6 @@ class NativeRun:
         self._probes = [each for each in recorders if isinstance(each, StateRecorder)]
         self._listeners = [each for each in recorders if isinstance(each, SpikeRecorder)]
         self._tapes = {each.group.name: spike_tape(each.group) for each in self._listeners}
-        self._sharing = (
-            False  # helpers spin while they wait, so they are called only if the last call had work for them
-        )
 
     def run(self, stop: int, progress: Progress | None) -> None:
         first = self._clock.now

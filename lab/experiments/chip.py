@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 from ...emulator.network import BinaryRule, Half, Network
 
 SIDE, SYNAPSES, REACH = 32, 21, 3
+NOISE_HZ = 500
 CYCLE_MS = 120  # 8.3 Hz
 RULE = BinaryRule(ltp=Half(threshold=3), ltd=Half(threshold=3, window_ms=5))
-WEIGHT, DRIVE, MISMATCH = 0.45, 2.6, 0.2
+WEIGHT, DRIVE, MISMATCH, INHIBITION = 0.45, 2.6, 0.2, 0.075
 
 _ROWS, _COLUMNS = np.divmod(np.arange(SIDE**2), SIDE)
 
@@ -26,7 +27,7 @@ class Chip:
     def __init__(self, seed: int) -> None:
         self.network = network = Network(seed=seed)
         self.random = np.random.default_rng(seed)
-        self.excitability = self.random.lognormal(0, MISMATCH, SIDE**2)
+        self.excitability = 1 + self.random.uniform(-MISMATCH, MISMATCH, SIDE**2)
         # The long refractory period stands for the chip's slow potassium current: one spike in a cycle.
         self.cells = network.lif(SIDE**2, tau_ms=10, tau_syn_ms=1.5, refractory_ms=70)
 
@@ -34,8 +35,8 @@ class Chip:
         phases = np.linspace(0, 1, 1000)
         turns = np.interp((np.arange(256) + 0.5) / 256, phases + np.sin(2 * np.pi * phases) / (2 * np.pi), phases)
         theta = network.periodic(256, rate_hz=1000 / CYCLE_MS, first_ms=turns * CYCLE_MS)
-        network.connect(theta, self.cells, weight=-0.075)
-        noise = network.poisson(SIDE**2, rate_hz=500)
+        network.connect(theta, self.cells, weight=-INHIBITION)
+        noise = network.poisson(SIDE**2, rate_hz=NOISE_HZ)
         network.connect(noise, self.cells, pairs=[range(SIDE**2)] * 2, weight=0.05)
 
         distance = np.maximum(np.abs(_ROWS[:, None] - _ROWS), np.abs(_COLUMNS[:, None] - _COLUMNS)).astype(float)

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from ..run import Run
 
 _RASTER_UNITS, _RASTER_SPIKES, _RASTER_MS = 200, 200_000, 2000
-_RATE_BINS, _MOST_TRACES, _MOST_SAMPLES = 400, 8, 20_000
+_RATE_BINS, _MOST_TRACES, _MOST_SAMPLES = 100, 8, 20_000
 
 
 def raster(axes: Axes, times: NDArray, rows: NDArray, colour: str, size: float = 1) -> None:
