@@ -36,7 +36,7 @@ lint: .venv/dev ## run ruff, mypy and import-linter
 	@mkdir -p build/mypy/hebbit
 	@for package in $(PACKAGES); do ln -sfn ../../../$$package build/mypy/hebbit/$$package; done
 	$(BIN)/mypy -p hebbit
-	$(BIN)/lint-imports
+	$(BIN)/lint-imports --no-logo
 
 bench: .venv/dev .venv/brian2/ready ## time WORKLOAD=NAME (by default, all) into build/bench/
 	BRIAN2_PYTHON=.venv/brian2/bin/python $(BIN)/python -m benchmarks $(WORKLOAD)

@@ -105,7 +105,7 @@ def _connect(network: Network, name: str, table: object, folder: Path) -> tuple[
     """The projection, and the attributes to set on it."""
     more = dict.fromkeys(["synapse", "weights", "learning"], False)
     keys = _arguments(network.connect, f"connect.{name}", table, without=("rule",), more=more)
-    settings = {key: keys.pop(key) for key in ("weights", "learning") if key in keys}
+    settings: dict[str, Any] = {key: keys.pop(key) for key in ("weights", "learning") if key in keys}
     with located(f"[connect.{name}]"):
         keys |= {end: network[str(keys[end])] for end in ("pre", "post")}
         if "synapse" in keys:

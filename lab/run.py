@@ -115,14 +115,14 @@ def run(
     network, result = loaded.network, Run(loaded.network, loaded.network.time_ms)
     length_ms = 1000 * non_negative(seconds, "seconds")
 
-    # These are made even if they are not wanted, so that a mistake in the file does not depend on that.
     if record:
         result.scratch = tempfile.TemporaryDirectory(prefix=".recording-", dir=scratch)
+    # These are made even if they are not wanted, so that a mistake in the file is always found.
     for index, (name, options) in enumerate(loaded.recordings.items()):
         with located(f"{path}: [record.{name}]"):
             if not re.fullmatch(r"\w[\w-]*", name):
                 raise InputError("its name must be letters, digits, _ and -")
-            file = result.scratch and Path(result.scratch.name) / f"state{index}.npy"
+            file = Path(result.scratch.name) / f"state{index}.npy" if result.scratch else None
             result.states[name] = network.record(network[str(options.pop("of"))], **options, path=file)
             if not record:
                 network.stop_recording(result.states.pop(name))

@@ -8,12 +8,14 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.extending import intrinsic
+from numba import extending
 
 F = TypeVar("F", bound=Callable[..., object])
 
 # Nothing compiled allocates. Without Numba's runtime, passing an array costs no atomic reference count.
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False}
+
+intrinsic: Callable[[Any], Any] = extending.intrinsic  # what it makes is called without the first parameter
 
 
 def step(function: F) -> F:

@@ -33,7 +33,9 @@ class PlainSynapse:
         half, start = self.halves[name], self.spiked[name]
         if start is not None and self.now - start < half.window:
             decay = (1 - Fraction(self.now - start, half.window)) ** 2
-            self.level[name] += half.table[self.now - start] if half.table else math.floor(decay * half.unit + Fraction(1, 2))
+            self.level[name] += (
+                half.table[self.now - start] if half.table else math.floor(decay * half.unit + Fraction(1, 2))
+            )
         if self.level[name] < half.threshold:
             return False
         self.level[name] = 0

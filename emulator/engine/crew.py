@@ -16,7 +16,7 @@ from .synapses import run_lines
 
 # The board that the threads share. What is written often has a cache line of its own.
 TICKETS, DONE, TOUCHED, REACHED = 0, 16, 17, 18
-PROJECTION, ALONG, PARTS, DISMISSED, WORTH_SHARING, SHAREABLE = range(1, 7)
+PROJECTION, ALONG, PARTS, DISMISSED, WORTH_SHARING, SHAREABLE, WORK = range(1, 8)
 BOARD_SIZE = 32
 _SPINS = 2000  # before a waiting thread offers its core to others
 
@@ -37,7 +37,8 @@ def share(board: Any, groups: Any, projections: Any, sides: Any, index: int, alo
             spins = _idle(spins)
         touched, reached = board[TOUCHED], board[REACHED]
     else:
-        touched, reached = run_lines(projection, side, post, np.int64(along), np.int64(0), np.int64(1))
+        whole: Any = np.int64(along), np.int64(0), np.int64(1)  # as literals, each would be compiled apart
+        touched, reached = run_lines(projection, side, post, whole[0], whole[1], whole[2])
     if worthwhile:
         board[SHAREABLE] += touched
     projection.events += touched
@@ -70,7 +71,7 @@ def _work(board: Any, groups: Any, projections: Any, sides: Any) -> None:
 
 
 @step
-def _place(board: Any, index: int) -> int:
+def _place(board: Any, index: int) -> Any:
     return np.int64(board.ctypes.data) + 8 * index
 
 

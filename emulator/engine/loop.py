@@ -6,13 +6,12 @@ import numpy as np
 
 from ...sw_model.compiled import kernel, step
 from .axons import arrive, launch
-from .crew import assist, share
+from .crew import WORK, assist, share
 from .layout import COLUMNS, ROWS, SOURCE
 from .machine import view
 from .neurons import emit, update
 from .synapses import catch_up, restart
 
-_WORK_A_CALL = 10**8  # synapses and neurons: a fraction of a second, after which Python can see Ctrl-C
 _TICK_WORK, _SPIKE_WORK = 30, 20
 
 
@@ -20,15 +19,16 @@ _TICK_WORK, _SPIKE_WORK = 30, 20
 def run_ticks(
     groups: Any, projections: Any, sides: Any, probes: Any, board: Any, now: int, stop: int, leading: bool
 ) -> int:
-    """Run from tick `now` towards `stop`, and return the tick that comes next. It stops early if a tape is full.
+    """Run from tick `now` towards `stop`, and return the tick that comes next.
 
-    Threads that are not `leading` help with the synapses until they are dismissed.
+    It stops early if a tape is full, or after about `board[WORK]` updates of synapses and neurons. Threads that
+    are not `leading` help with the synapses until they are dismissed.
     """
     if not leading:
         assist(board, groups, projections, sides)
         return now
     work, full = 0, False
-    while now < stop and work < _WORK_A_CALL and not full:
+    while now < stop and work < board[WORK] and not full:
         for index in range(len(groups)):
             if groups[index].kind == SOURCE:
                 emit(groups[index], now)
@@ -114,7 +114,7 @@ def _copy(probe: Any, dtype: Any) -> None:
     values, indices = view(probe.values, 1 << 40, dtype), view(probe.indices, probe.width, np.uint64)
     row = view(probe.tape, probe.rows * probe.width, dtype)[probe.used * probe.width :]
     for column in range(probe.width):
-        row[column] = values[indices[column] if probe.indices else np.uint64(column)]
+        row[column] = values[indices[column]]
 
 
 @step

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
-from numba.extending import intrinsic, overload
+from numba.extending import overload
 
-from ...sw_model.compiled import step
+from ...sw_model.compiled import intrinsic, step
 
 
 @intrinsic

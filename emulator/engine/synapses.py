@@ -5,7 +5,6 @@ The LTD integrators are stored by rows and the LTP ones by columns, so both upda
 
 from typing import Any
 
-import numpy as np
 from numpy import int32, int64, uint8, uint32
 
 from ...sw_model.binary.steps import delay, drain, integrate, leak_over
@@ -137,6 +136,11 @@ def _learn(projection: Any, side: Any, along: int, line: int, first: int, length
     else:
         reached = _any_shape(projection, side, view(side.stored + 4 * first, length, int32), starts, flags)
 
+    if along == ROWS and 32 * reached > length:  # with this many, one sweep beats finding each
+        row, flagged = view(projection.weights + first, length, uint8), view(flags, length, uint8)
+        for synapse in range(length):
+            row[synapse] &= ~flagged[synapse]
+        return reached
     find_flags(flags, reached, scratch)
     bits, places = view(projection.weights, _ENDLESS, uint8), view(side.places, _ENDLESS, uint32)
     for index in range(reached):
@@ -167,4 +171,4 @@ def _sample(projection: Any, side: Any, stored: Any, starts: Any, flags: int, ta
         level, reached = integrate(drain(stored[synapse], leaked), sample, threshold)
         stored[synapse], flagged[synapse] = level + leaked, reached
         count = int32(count + reached)
-    return np.int64(count)
+    return int(count)

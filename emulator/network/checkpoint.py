@@ -8,12 +8,18 @@ import json
 import zipfile
 from fractions import Fraction
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ...sw_model.binary import BinaryRecord, HalfRecord
 from ...sw_model.errors import InputError
 from ..atomic import replacing
+from ..spikes import Events
+from .part import Part
+
+if TYPE_CHECKING:
+    from .network import Network
 
 FORMAT = "hebbit checkpoint"
 FORMAT_VERSION = 1
@@ -52,3 +58,28 @@ def read_checkpoint(path: Path) -> dict[str, Any]:
     if kind != FORMAT or version > FORMAT_VERSION:
         raise InputError(f"it is a {kind} of version {version}, and this hebbit reads up to {FORMAT_VERSION}; upgrade")
     return document
+
+
+def remake(network: "Network", kind: str, name: str, **definition: Any) -> Part:
+    """Add a part to `network` from its stored definition, through the calls that check a user's values."""
+    if kind == "given":
+        return network.given(Events(**definition).checked(), name=name)
+    if kind == "poisson":
+        since = definition.pop("since")
+        source = network.poisson(name=name, **definition)
+        source.schedule(definition["rate_hz"], since)
+        return source
+    if kind != "projection":
+        return {"lif": network.lif, "periodic": network.periodic}[kind](name=name, **definition)  # type: ignore[operator]
+    pre, post, learning = (
+        network[definition.pop("pre")],
+        network[definition.pop("post")],
+        definition.pop("learning", None),
+    )
+    if "rule" in definition:
+        halves = [HalfRecord(**half | {"table": tuple(half["table"])}) for half in definition["rule"].values()]
+        definition["rule"] = BinaryRecord.of(*halves, tick_ms=network.clock.tick_ms)
+    projection = network.connect(pre, post, name=name, **definition)
+    if learning is not None:
+        projection.learning = learning
+    return projection

@@ -21,7 +21,9 @@ from .sources import Source
 
 log = logging.getLogger(__name__)
 
-WORTH_SHARING = 16_000
+_FIRST_WORK, _WORK = 10**6, 5 * 10**7  # a call is a fraction of a second, so that Ctrl-C is soon seen
+
+WORTH_SHARING = 6000
 """Synapses in one tick's rows or columns. For fewer, handing them to other threads costs more than it saves."""
 
 
@@ -48,11 +50,11 @@ class NativeRun:
         with ThreadPoolExecutor(self._threads) as pool:
             while self._clock.now < stop:
                 with _interrupts_deferred():
-                    self._call(stop, pool)
+                    self._call(stop, _FIRST_WORK if self._clock.now == first else _WORK, pool)
                 if progress:
                     progress((self._clock.now - first) / (stop - first))
 
-    def _call(self, stop: int, pool: ThreadPoolExecutor) -> None:
+    def _call(self, stop: int, work: int, pool: ThreadPoolExecutor) -> None:
         group_rows = []
         for group in self._groups:
             if isinstance(group, Source):
@@ -75,6 +77,7 @@ class NativeRun:
         )
 
         board[crew.PARTS], board[crew.WORTH_SHARING] = self._threads if self._sharing else 1, WORTH_SHARING
+        board[crew.WORK] = work
         helpers = [pool.submit(run_ticks, *tables, 0, 0, False) for _ in range(board[crew.PARTS] - 1)]
         try:
             self._clock.now = run_ticks(*tables, self._clock.now, stop, True)

@@ -12,7 +12,7 @@ import numpy as np
 import psutil
 from numpy.typing import ArrayLike
 
-from ...sw_model.binary import BinaryRecord, BinaryRule, HalfRecord, quantise
+from ...sw_model.binary import BinaryRecord, BinaryRule, quantise
 from ...sw_model.draws import stream_key
 from ...sw_model.errors import InputError, located, unknown
 from ...sw_model.quantities import (
@@ -30,7 +30,7 @@ from ..cores import available_cores
 from ..cosim.outcome import Progress
 from ..spikes import Events, Spikes
 from .axons import Axons
-from .checkpoint import read_checkpoint, write_checkpoint
+from .checkpoint import read_checkpoint, remake, write_checkpoint
 from .native import NativeRun
 from .part import Clock, Group, Part
 from .populations import Lif
@@ -261,33 +261,10 @@ class Network:
                 network = cls(tick_ms=document["tick_ms"], seed=document["seed"])
                 network._clock.now = whole(document["now"], "now", 0, MAX_TICKS)
                 for part in document["parts"]:
-                    network._remake(part["kind"], part["name"], **part["definition"]).restore(part["state"])
+                    remake(network, part["kind"], part["name"], **part["definition"]).restore(part["state"])
             except (KeyError, TypeError, IndexError, AttributeError) as error:
                 raise InputError(f"it is damaged ({error!r})") from None
         return network
-
-    def _remake(self, kind: str, name: str, **definition: Any) -> Part:
-        if kind == "given":
-            return self.given(Events(**definition).checked(), name=name)
-        if kind == "poisson":
-            since = definition.pop("since")
-            source = self.poisson(name=name, **definition)
-            source.schedule(definition["rate_hz"], since)
-            return source
-        if kind != "projection":
-            return {"lif": self.lif, "periodic": self.periodic}[kind](name=name, **definition)  # type: ignore[operator]
-        pre, post, learning = (
-            self[definition.pop("pre")],
-            self[definition.pop("post")],
-            definition.pop("learning", None),
-        )
-        if "rule" in definition:
-            halves = [HalfRecord(**half | {"table": tuple(half["table"])}) for half in definition["rule"].values()]
-            definition["rule"] = BinaryRecord.of(*halves, tick_ms=self._clock.tick_ms)
-        projection = self.connect(pre, post, name=name, **definition)
-        if learning is not None:
-            projection.learning = learning
-        return projection
 
     @contextmanager
     def _making(self, name: str | None, stem: str, size: int | None = None, least: int = 1) -> Iterator[str]:

@@ -14,6 +14,7 @@ from ..spikes import Spikes, as_ids
 from .part import Clock, Group
 
 _TAPE_BYTES = 2**22
+_SPIKE = np.dtype([("time_ms", np.float64), ("id", np.int64)])
 
 
 class Store:
@@ -61,7 +62,7 @@ class SpikeRecorder:
 
     def __init__(self, clock: Clock, group: Group, path: str | Path | None) -> None:
         self.group, self._clock, self._ids = group, clock, group.ids
-        self._store = Store(np.dtype([("time_ms", np.float64), ("id", np.int64)]), path)
+        self._store = Store(_SPIKE, path)
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -89,8 +90,9 @@ class SpikeRecorder:
 
     def collect(self, tape: NDArray) -> None:
         if len(tape):
-            columns = self._clock.ms(tape[:, 0]), self._ids[tape[:, 1]]
-            self._store.add(np.rec.fromarrays(columns, names="time_ms,id").view(np.ndarray))
+            rows = np.empty(len(tape), _SPIKE)
+            rows["time_ms"], rows["id"] = self._clock.ms(tape[:, 0]), self._ids[tape[:, 1]]
+            self._store.add(rows)
 
 
 def spike_tape(group: Group) -> NDArray[np.int64]:

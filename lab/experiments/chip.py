@@ -10,10 +10,9 @@ from numpy.typing import NDArray
 from ...emulator.network import BinaryRule, Half, Network
 
 SIDE, SYNAPSES, REACH = 32, 21, 3
-NOISE_HZ = 500
 CYCLE_MS = 120  # 8.3 Hz
-RULE = BinaryRule(ltp=Half(threshold=3), ltd=Half(threshold=3, window_ms=5))
-WEIGHT, DRIVE, MISMATCH, INHIBITION = 0.45, 2.6, 0.2, 0.075
+RULE = BinaryRule(ltp=Half(threshold=3, window_ms=40), ltd=Half(threshold=3, window_ms=5))
+WEIGHT, DRIVE, MISMATCH = 0.7, 1.05, 0.25
 
 _ROWS, _COLUMNS = np.divmod(np.arange(SIDE**2), SIDE)
 
@@ -29,14 +28,14 @@ class Chip:
         self.random = np.random.default_rng(seed)
         self.excitability = 1 + self.random.uniform(-MISMATCH, MISMATCH, SIDE**2)
         # The long refractory period stands for the chip's slow potassium current: one spike in a cycle.
-        self.cells = network.lif(SIDE**2, tau_ms=10, tau_syn_ms=1.5, refractory_ms=70)
+        self.cells = network.lif(SIDE**2, tau_ms=10, tau_syn_ms=1.5, refractory_ms=90)
 
         # Interneurons fire in turn, at a density that follows a cosine.
         phases = np.linspace(0, 1, 1000)
         turns = np.interp((np.arange(256) + 0.5) / 256, phases + np.sin(2 * np.pi * phases) / (2 * np.pi), phases)
         theta = network.periodic(256, rate_hz=1000 / CYCLE_MS, first_ms=turns * CYCLE_MS)
-        network.connect(theta, self.cells, weight=-INHIBITION)
-        noise = network.poisson(SIDE**2, rate_hz=NOISE_HZ)
+        network.connect(theta, self.cells, weight=-0.027)
+        noise = network.poisson(SIDE**2, rate_hz=900)
         network.connect(noise, self.cells, pairs=[range(SIDE**2)] * 2, weight=0.05)
 
         distance = np.maximum(np.abs(_ROWS[:, None] - _ROWS), np.abs(_COLUMNS[:, None] - _COLUMNS)).astype(float)

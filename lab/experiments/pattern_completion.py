@@ -16,7 +16,7 @@ TEST_CYCLES = 10
 
 
 def experiment(*, quick: bool, seed: int) -> Findings:
-    # The second pattern touches the first, so that recall has a stored pattern that it could spill into.
+    # The second pattern is within reach of the first, so recall has a stored pattern that it could spill into.
     pattern, neighbour, cycles = patch(15.4, 9.7), patch(15.4, 21.7), 50 if quick else 150
     firing = {}
     for name, learning in ("after learning", True), ("learning off", False):

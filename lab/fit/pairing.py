@@ -224,7 +224,9 @@ class _Estimate:
         steps = [ticks * tick_ms for ticks in (100, 50, 10, 5, 1)]
         near = (nearest(Fraction(self.window_ms) / step) * step + side * step for step in steps for side in (0, -1, 1))
         low, high = self.exact.windows_ms
-        return [window for window in dict.fromkeys(near) if low <= window <= min(high, MAX_WINDOW_TICKS * tick_ms)]
+        return [
+            window for window in dict.fromkeys(near) if low <= window <= min(high, float(MAX_WINDOW_TICKS * tick_ms))
+        ]
 
     def _candidates(self, window_ms: Fraction) -> Iterator[Half]:
         """A leak of ever more digits, each with the shortest threshold that fits."""
