@@ -1,6 +1,7 @@
 """A network as a TOML file. A table such as `[lif.cells]` is the call `network.lif(name="cells", ...)`."""
 
 import inspect
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -108,26 +109,30 @@ def _connect(network: Network, name: str, table: object, folder: Path) -> tuple[
     settings: dict[str, Any] = {key: keys.pop(key) for key in ("weights", "learning") if key in keys}
     with located(f"[connect.{name}]"):
         keys |= {end: network[str(keys[end])] for end in ("pre", "post")}
+        if isinstance(keys.get("pairs"), str):
+            with located(folder / keys["pairs"]):
+                listed = _read_pairs(folder / keys["pairs"])
+            if ("weight" in listed and "weight" in keys) or ("bit" in listed and "weights" in settings):
+                raise InputError("the weights are given both here and in the file of pairs")
+            if "bit" in listed:
+                settings["weights"] = listed.pop("bit")
+            keys |= listed
         if "synapse" in keys:
             keys["rule"] = synapse_rule(keys.pop("synapse"), {}, folder)
         elif settings:
             raise InputError(f"{min(settings)} is for plastic synapses, which have a `synapse` table")
-        if isinstance(keys.get("pairs"), str):
-            with located(folder / keys["pairs"]):
-                listed = _read_pairs(folder / keys["pairs"])
-            if "weight" in listed and "weight" in keys:
-                raise InputError("the weight is given both here and in the file of pairs")
-            keys |= listed
     return network.connect(name=name, **keys), settings
 
 
 def _read_pairs(path: Path) -> dict[str, Any]:
-    """A table of `pre`, `post` and perhaps `weight`."""
+    """A table of `pre`, `post` and perhaps `weight` or `bit`."""
     table = read_table(path, is_header=lambda names: {"pre", "post"} <= {_PAIR_COLUMNS.get(name) for name in names})
     if not table.header:
         raise InputError("it needs a header with the columns pre and post")
     header = [_PAIR_COLUMNS.get(name, name) for name in table.header]
-    for name in set(header) - {"pre", "post", "weight", ""}:
-        raise unknown("column", name, ["pre", "post", "weight"])
-    pre, post, *weight = table.columns(*(header.index(name) for name in ("pre", "post", "weight") if name in header))
-    return {"pairs": (pre, post)} | ({"weight": weight[0]} if weight else {})
+    for name in set(header) - {"weight", "bit"}:
+        if re.match("w|delay|bits", name):  # other columns are remarks, but these were meant to have an effect
+            raise unknown("column", name, ["pre", "post", "weight", "bit"])
+    names = [name for name in ("pre", "post", "weight", "bit") if name in header]
+    pre, post, *values = table.columns(*map(header.index, names))
+    return {"pairs": (pre, post), **dict(zip(names[2:], values, strict=True))}

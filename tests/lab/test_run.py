@@ -95,3 +95,14 @@ def test_an_experiment_fails_without_its_synapses_and_still_draws(hebbit, monkey
 def test_the_list_of_experiments(hebbit, refused):
     assert "pattern-completion" in hebbit("reproduce").out
     assert "did you mean 'synchrony'" in refused("reproduce synchronise")
+
+
+def test_learned_bits_go_back_into_a_network(hebbit):
+    learned = hebbit("run --seconds 1 --out results --json", EXAMPLE).json["projections"]["from_steady"]
+    Path("a.toml").write_text("""
+        poisson.a = { size = 100, rate_hz = 10 }
+        lif.b.size = 50
+        connect.c = { pre = "a", post = "b", weight = 0.1, pairs = "results/weights_from_steady.csv", synapse = {} }
+    """)
+    loaded = hebbit("run a.toml --seconds 0 --json").json["projections"]["c"]
+    assert 0 < loaded["set"] == learned["set"] < loaded["synapses"] == learned["synapses"]
