@@ -20,6 +20,8 @@ def is_whole(values: NDArray[np.float64]) -> NDArray[np.bool_]:
 
 def as_ids(values: ArrayLike, name: str) -> NDArray[np.int64]:
     array = np.asarray(values)
+    if array.dtype.kind == "b":
+        raise InputError(f"{name} must be numbers, and not a mask; np.flatnonzero gives a mask's numbers")
     if array.dtype.kind not in "iu" and not is_whole(as_written(array, name)).all():
         raise InputError(f"{name} must be whole numbers")
     return array.astype(np.int64, copy=False)
@@ -37,17 +39,6 @@ class Events:
     @property
     def last_tick(self) -> int:
         return int(self.ticks.max(initial=0))
-
-    def checked(self) -> "Events":
-        """These events, once it is sure that they are spikes of their units, with at most one in a tick."""
-        index, ticks = as_ids(self.index, "index"), as_ids(self.ticks, "ticks")
-        order = np.lexsort((ticks, index))
-        index, ticks = index[order], ticks[order]
-        if ((index < 0) | (index >= len(self.units)) | (ticks < 0)).any() or not (
-            np.diff(index) | np.diff(ticks)
-        ).all():
-            raise InputError("its spikes do not fit its units")
-        return Events(self.units, index, ticks, self.merged)
 
     def train(self, index: int) -> NDArray[np.int64]:
         first, last = np.searchsorted(self.index, [index, index + 1])
@@ -83,7 +74,7 @@ class Spikes:
         if units is None:
             self.units = np.zeros(1, np.int64) if ids is None else np.unique(self.ids)
             return
-        self.units = as_ids(units, "units").ravel()
+        self.units = as_ids(units, "units").flatten()
         if len(np.unique(self.units)) < len(self.units):
             raise InputError("a unit is listed twice")
         kept = np.isin(self.ids, self.units)

@@ -3,7 +3,6 @@
 import inspect
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -20,16 +19,11 @@ _GROUPS = ("given", "poisson", "periodic", "lif")
 _PAIR_COLUMNS = {"pre": "pre", "source": "pre", "i": "pre", "post": "post", "target": "post", "j": "post"}
 
 
-@dataclass(frozen=True)
-class NetworkFile:
-    """`recordings` are the `[record.NAME]` tables, as arguments of `Network.record` with the part's name in `of`."""
+def load_network(path: str | Path, *, seed: int | None = None) -> Network:
+    """`seed` overrides the file's. Files that it names are looked for beside it.
 
-    network: Network
-    recordings: dict[str, dict[str, Any]]
-
-
-def load_network(path: str | Path, *, seed: int | None = None) -> NetworkFile:
-    """`seed` overrides the file's. Files that it names are looked for beside it."""
+    Its `[record.NAME]` tables go into the network's `notes`, from where `run` takes them, also after a checkpoint.
+    """
     folder = Path(path).parent
     with located(path):
         document = checked(read_toml(Path(path)), ["tick_ms", "seed", *_GROUPS, "connect", "record"])
@@ -48,11 +42,11 @@ def load_network(path: str | Path, *, seed: int | None = None) -> NetworkFile:
             with located(f"[connect.{projection.name}]"):
                 for key, value in values.items():
                     setattr(projection, key, value)
-        recordings = {
+        network.notes["record"] = {
             name: _arguments(network.record, f"record.{name}", table, without=("part", "path"), more={"of": True})
             for name, table in _tables(document, "record").items()
         }
-    return NetworkFile(network, recordings)
+    return network
 
 
 def _tables(document: dict[str, Any], kind: str) -> dict[str, Any]:

@@ -18,7 +18,7 @@ from ..emulator.network.recorders import SpikeRecorder, StateRecorder
 from ..sw_model.errors import InputError, located
 from ..sw_model.quantities import Number, non_negative, show
 from .files import Output
-from .network_file import NetworkFile, load_network
+from .network_file import load_network
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -74,11 +74,21 @@ class Run:
 
         return run_figure(self)
 
+    def keep_recordings(self) -> Path | None:
+        """Give the temporary folder of `.npy` files a lasting name, and return it."""
+        if not self.scratch:
+            return None
+        folder = Path(self.scratch.name)
+        return folder.rename(folder.with_name(folder.name.lstrip(".")))
+
     def save(self, out: Output) -> None:
         """Files of a resumed run are named for its start, so that they do not replace the earlier ones."""
         since = f"_from_{show(self.start_ms / 1000)}s" if self.start_ms else ""
-        self.network.save(out.folder / "checkpoint.npz")
-        out.written.append("checkpoint.npz")
+        checkpoint = out.folder / "checkpoint.npz"
+        if checkpoint.is_file():
+            checkpoint.replace(checkpoint.with_stem("checkpoint_previous"))
+        self.network.save(checkpoint)
+        out.written.append(checkpoint.name)
         for name, spikes in self.spikes.items():
             out.table(f"spikes_{name}{since}", ["id", "time_ms"], _rows(spikes.ids, spikes.times_ms))
         for name, states in self.states.items():
@@ -107,28 +117,31 @@ def run(
     Recordings stream to a temporary folder, in `scratch` if that is given.
     """
     if Path(path).suffix.lower() != ".npz":
-        loaded = load_network(path, seed=seed)
+        network = load_network(path, seed=seed)
     elif seed is None:
-        loaded = NetworkFile(Network.load(path), {})
+        network = Network.load(path)
     else:
         raise InputError("a checkpoint goes on with its own seed; leave --seed out")
-    network, result = loaded.network, Run(loaded.network, loaded.network.time_ms)
+    result = Run(network, network.time_ms)
     length_ms = 1000 * non_negative(seconds, "seconds")
 
     if record:
         result.scratch = tempfile.TemporaryDirectory(prefix=".recording-", dir=scratch)
     # These are made even if they are not wanted, so that a mistake in the file is always found.
-    for index, (name, options) in enumerate(loaded.recordings.items()):
+    for name, stored in network.notes.get("record", {}).items():
+        options = dict(stored)
         with located(f"{path}: [record.{name}]"):
             if not re.fullmatch(r"\w[\w-]*", name):
                 raise InputError("its name must be letters, digits, _ and -")
-            file = Path(result.scratch.name) / f"state{index}.npy" if result.scratch else None
+            file = Path(result.scratch.name) / f"record_{name}.npy" if result.scratch else None
             result.states[name] = network.record(network[str(options.pop("of"))], **options, path=file)
             if not record:
                 network.stop_recording(result.states.pop(name))
     if result.scratch:
-        for index, group in enumerate(network.groups):
-            result.spikes[group.name] = network.record_spikes(group, path=Path(result.scratch.name) / f"{index}.npy")
+        for group in network.groups:
+            result.spikes[group.name] = network.record_spikes(
+                group, path=Path(result.scratch.name) / f"spikes_{group.name}.npy"
+            )
         every_ms = max(length_ms / _WEIGHT_SAMPLES, network.clock.tick_ms)
         for each in network.projections:
             if isinstance(each, Binary) and len(each):

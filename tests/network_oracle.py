@@ -11,8 +11,13 @@ def clamp(value):
     return max(-LIMIT, min(LIMIT, value))
 
 
-def lost(value, rate, shift):
-    size = min(abs(value), (abs(value) + 128) // 256 * rate // 2**shift + 1) if rate else 0
+def dither(tick, constant, bits):
+    return tick * constant % 2**32 // 2 ** (32 - bits)
+
+
+def lost(value, rate, shift, tick):
+    coarse = (abs(value) + dither(tick, 0xC13FA9A9, 8)) // 256
+    size = min(abs(value), (coarse * rate + dither(tick, 0x91E10DA5, shift)) // 2**shift)
     return size if value > 0 else -size
 
 
@@ -25,15 +30,20 @@ class PlainNeuron:
         self.record, self.unit, self.drive = record, unit, drive
         self.v = self.current = self.held = 0
 
-    def tick(self, arriving):
+    def tick(self, arriving, now):
         record, unit = self.record, self.unit
         if record.current:
-            flow = lost(self.current, each(record.current.rate, unit), record.current.shift)
+            flow = lost(self.current, each(record.current.rate, unit), record.current.shift, now)
             self.current, arriving = clamp(self.current - flow + arriving), flow
         if self.held:
             self.held -= 1
             return False
-        self.v = clamp(self.v - lost(self.v, each(record.leak.rate, unit), record.leak.shift) + self.drive + arriving)
+        self.v = clamp(
+            self.v
+            - lost(self.v, each(record.leak.rate, unit), record.leak.shift, now)
+            + (self.drive + dither(now, 0xC13FA9A9, 8)) // 256
+            + arriving
+        )
         if self.v < each(record.threshold, unit):
             return False
         self.v, self.held = each(record.reset, unit), each(record.hold, unit)
@@ -74,7 +84,7 @@ class PlainNetwork:
                     inputs[post, target] += self.gains[name] * value.state if name in self.gains else value
         for name, neurons in self.neurons.items():
             self.fired[name][self.now] = {
-                unit for unit, neuron in enumerate(neurons) if neuron.tick(inputs[name, unit])
+                unit for unit, neuron in enumerate(neurons) if neuron.tick(inputs[name, unit], self.now)
             }
         for name in self.gains:
             pre, post, synapses = self.projections[name]

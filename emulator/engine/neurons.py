@@ -6,7 +6,7 @@ import numpy as np
 from numpy import int32
 
 from ...sw_model.compiled import routine, step
-from ...sw_model.lif.steps import membrane, synaptic_current
+from ...sw_model.lif.steps import dither, driven, membrane, synaptic_current
 from .machine import at, find_flags, view
 
 _REST_CHECK = 63  # a population is looked over for rest when the tick has none of these bits
@@ -33,29 +33,29 @@ def update(group: Any, now: int) -> None:
 
     if group.uniform:
         values = view(group.parameters, 6, int32)
-        _with_or_without_current(group, (values[0], values[1], values[2], values[3], values[4], values[5]))
+        _with_or_without_current(group, now, (values[0], values[1], values[2], values[3], values[4], values[5]))
     else:
         rows = view(group.parameters, 6 * size, int32)
         _with_or_without_current(
-            group, (rows, rows[size:], rows[2 * size :], rows[3 * size :], rows[4 * size :], rows[5 * size :])
+            group, now, (rows, rows[size:], rows[2 * size :], rows[3 * size :], rows[4 * size :], rows[5 * size :])
         )
     find_flags(group.flags, group.count, view(group.fired, size, int32))
     group.touched, group.resting = False, not now & _REST_CHECK and _at_rest(group)
 
 
 @step
-def _with_or_without_current(group: Any, parameters: Any) -> None:
+def _with_or_without_current(group: Any, now: int, parameters: Any) -> None:
     if group.current:
-        _membranes(group, parameters, view(group.current, group.size, int32))
+        _membranes(group, now, parameters, view(group.current, group.size, int32))
     else:
-        _membranes(group, parameters, None)
+        _membranes(group, now, parameters, None)
 
 
 @routine
-def _membranes(group: Any, parameters: Any, current: Any) -> None:
+def _membranes(group: Any, now: int, parameters: Any, current: Any) -> None:
     """Compiled for each kind of `parameters` and `current`, into a loop with no branch."""
     drive, rate, threshold, reset, hold, current_rate = parameters
-    size, shift, current_shift = group.size, group.shift, group.current_shift
+    size, rounding, current_rounding = group.size, dither(now, group.shift), dither(now, group.current_shift)
     v, held, inputs = view(group.v, size, int32), view(group.held, size, int32), view(group.input, size, int32)
     flags = view(group.flags, size, np.uint8)
     count, saturations = int32(0), int32(0)
@@ -63,15 +63,15 @@ def _membranes(group: Any, parameters: Any, current: Any) -> None:
         inflow, inputs[unit] = inputs[unit], 0
         if current is not None:
             current[unit], inflow, saturated = synaptic_current(
-                current[unit], inflow, at(current_rate, unit), current_shift
+                current[unit], inflow, at(current_rate, unit), current_rounding
             )
             saturations = int32(saturations + saturated)
         v[unit], held[unit], fired, saturated = membrane(
             v[unit],
             held[unit],
-            inflow + at(drive, unit),
+            inflow + driven(at(drive, unit), rounding),
             at(rate, unit),
-            shift,
+            rounding,
             at(threshold, unit),
             at(reset, unit),
             at(hold, unit),

@@ -6,6 +6,7 @@ Its member `header` is JSON. Wherever that has {"array": NAME} the value is the 
 
 import json
 import zipfile
+from decimal import Decimal
 from fractions import Fraction
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -29,8 +30,8 @@ def write_checkpoint(path: Path, document: dict[str, Any]) -> None:
     arrays: dict[str, Any] = {}
 
     def encode(value: Any) -> Any:
-        if isinstance(value, Fraction):
-            return {"fraction": str(value)}
+        if isinstance(value, Fraction | Decimal):
+            return {"fraction": str(Fraction(value))}
         arrays[name := f"array_{len(arrays)}"] = value
         return {"array": name}
 
@@ -63,7 +64,7 @@ def read_checkpoint(path: Path) -> dict[str, Any]:
 def remake(network: "Network", kind: str, name: str, **definition: Any) -> Part:
     """Add a part to `network` from its stored definition, through the calls that check a user's values."""
     if kind == "given":
-        return network.given(Events(**definition).checked(), name=name)
+        return network.given(Events(**definition), name=name)
     if kind == "poisson":
         since = definition.pop("since")
         source = network.poisson(name=name, **definition)

@@ -5,7 +5,7 @@ import signal
 import threading
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import numpy as np
@@ -91,10 +91,12 @@ class NativeRun:
             group.collect(result)
         for projection, result, sides in zip(self._projections, projections, both_sides, strict=True):
             projection.collect(result, sides)
-        for listener in self._listeners:
-            listener.collect(self._tapes[listener.group.name][: groups[self._groups.index(listener.group)]["spikes"]])
-        for probe, result in zip(self._probes, probes, strict=True):
-            probe.collect(result)
+        with ExitStack() as stack:  # each recorder gets its share, even if another's file fails
+            for listener in self._listeners:
+                spikes = groups[self._groups.index(listener.group)]["spikes"]
+                stack.callback(listener.collect, self._tapes[listener.group.name][:spikes])
+            for probe, result in zip(self._probes, probes, strict=True):
+                stack.callback(probe.collect, result)
 
 
 def _tables(groups: list, projections: list, sides: list, probes: list) -> tuple[Any, Any, Any, Any, Any]:

@@ -26,6 +26,7 @@ from ...sw_model.quantities import (
     show,
     whole,
 )
+from ...sw_model.ticks import as_written
 from ..cores import available_cores
 from ..cosim.outcome import Progress
 from ..spikes import Events, Spikes
@@ -47,11 +48,14 @@ class Network:
     """Groups of units, and projections between them. Results depend on the `seed` and on nothing else.
 
     Each method that makes a part returns it, and `network[name]` finds it again. Wherever a number is per unit, it
-    may be one number or one for each.
+    may be one number or one for each. `notes` is yours: numbers, text and lists in it go into checkpoints.
     """
+
+    __slots__ = ("_clock", "_free", "_parts", "_recorders", "notes")
 
     def __init__(self, *, tick_ms: Number = 0.1, seed: int = 0) -> None:
         self._clock = Clock(positive(tick_ms, "tick_ms"), whole(seed, "seed", 0, 2**63))
+        self.notes: dict[str, Any] = {}
         self._parts: dict[str, Part] = {}
         self._recorders: list[SpikeRecorder | StateRecorder] = []
         self._free = {"units": MAX_NEURONS, "synapses": MAX_SYNAPSES, "bytes": psutil.virtual_memory().available}
@@ -100,7 +104,7 @@ class Network:
         with self._making(name, "neurons", size) as name:
             shape = {"tau_ms": tau_ms, "tau_syn_ms": tau_syn_ms, "refractory_ms": refractory_ms}
             return self._add(
-                Lif(name, self._clock, size, bias=bias, v=v, threshold=threshold, rest=rest, reset=reset, **shape)
+                Lif(name, self._clock, int(size), bias=bias, v=v, threshold=threshold, rest=rest, reset=reset, **shape)
             )
 
     def poisson(
@@ -108,14 +112,14 @@ class Network:
     ) -> Poisson:
         """Poisson spikes. With `every_ms`, each row of `rate_hz` holds for that long, round and round."""
         with self._making(name, "poisson", size) as name:
-            return self._add(Poisson(name, self._clock, size, rate_hz, every_ms))
+            return self._add(Poisson(name, self._clock, int(size), rate_hz, every_ms))
 
     def periodic(
         self, size: int = 1, *, rate_hz: ArrayLike, first_ms: ArrayLike = 0, name: str | None = None
     ) -> Periodic:
         """Regular spikes, from `first_ms` on. Each goes to its nearest tick, so the rate does not drift."""
         with self._making(name, "periodic", size) as name:
-            return self._add(Periodic(name, self._clock, size, rate_hz, first_ms))
+            return self._add(Periodic(name, self._clock, int(size), rate_hz, first_ms))
 
     def given(
         self, spikes: Spikes | Events, *, origin_ms: Number = 0, merge: bool = False, name: str | None = None
@@ -250,7 +254,7 @@ class Network:
             {"kind": part.kind, "name": part.name, "definition": part.definition(), "state": part.state()}
             for part in self._parts.values()
         ]
-        write_checkpoint(Path(path), {**vars(self._clock), "parts": parts})
+        write_checkpoint(Path(path), {**vars(self._clock), "notes": self.notes, "parts": parts})
 
     @classmethod
     def load(cls, path: str | Path) -> "Network":
@@ -259,9 +263,12 @@ class Network:
             document = read_checkpoint(Path(path))
             try:
                 network = cls(tick_ms=document["tick_ms"], seed=document["seed"])
-                network._clock.now = whole(document["now"], "now", 0, MAX_TICKS)
-                for part in document["parts"]:
-                    remake(network, part["kind"], part["name"], **part["definition"]).restore(part["state"])
+                parts = [
+                    remake(network, part["kind"], part["name"], **part["definition"]) for part in document["parts"]
+                ]
+                network._clock.now, network.notes = whole(document["now"], "now", 0, MAX_TICKS), document["notes"]
+                for part, stored in zip(parts, document["parts"], strict=True):
+                    part.restore(stored["state"])
             except (KeyError, TypeError, IndexError, AttributeError) as error:
                 raise InputError(f"it is damaged ({error!r})") from None
         return network
@@ -288,7 +295,8 @@ class Network:
             return
         if what == "bytes":
             raise InputError(
-                f"it would take {wanted / 1e9:,.1f} GB, and {self._free[what] / 1e9:,.1f} GB of memory is free"
+                f"it would take {wanted / 1e9:,.1f} GB with room to save it, and "
+                f"{self._free[what] / 1e9:,.1f} GB of memory is free"
             )
         limit = "2^24" if what == "units" else "2^31"
         raise InputError(f"with {wanted:,} more {what} the network would pass the limit of {limit}")
@@ -327,6 +335,7 @@ def _entries(matrix: Any, shape: tuple[int, int]) -> tuple[Any, Any]:
     """A matrix's non-zero entries, as pairs and their values."""
     from scipy import sparse
 
+    matrix = matrix if sparse.issparse(matrix) else as_written(matrix, "matrix")
     if np.shape(matrix) != shape:
         raise InputError(f"matrix must be of shape {shape}, [pre][post], and not {np.shape(matrix)}")
     entries = sparse.coo_array(matrix, copy=True)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...sw_model.errors import InputError
-from ...sw_model.quantities import Number, nearest, positive, show
+from ...sw_model.quantities import MAX_TICKS, Number, nearest, positive, show
 
 
 @dataclass
@@ -24,7 +24,7 @@ class Clock:
         """A length of time, which must be at least one tick."""
         if (ticks := nearest(positive(ms, name) / self.tick_ms)) < 1:
             raise InputError(f"{name} = {ms} is shorter than a tick of {show(self.tick_ms)} ms")
-        return ticks
+        return min(ticks, MAX_TICKS)
 
     def ms(self, ticks: NDArray) -> NDArray[np.float64]:
         return ticks * float(self.tick_ms.numerator) / float(self.tick_ms.denominator)

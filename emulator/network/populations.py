@@ -18,9 +18,7 @@ class Lif(Group):
     def __init__(self, name: str, clock: Clock, size: int, *, bias: ArrayLike, v: ArrayLike | None, **parameters: Any):
         self.name, self.size = name, size
         self.record = quantise_lif(size, clock.tick_ms, **parameters)
-        self._given = {
-            key: None if value is None else np.array(per_unit(value, key, size)) for key, value in parameters.items()
-        }
+        self._given = {key: None if value is None else per_unit(value, key, size) for key, value in parameters.items()}
         names = ("v", "held", "current") if self.record.current else ("v", "held")
         arrays = layout.aligned_zeros(len(names) + 3, size, np.int32)
         self._state = dict(zip(names, arrays[3:], strict=True))
@@ -44,7 +42,7 @@ class Lif(Group):
 
     @bias.setter
     def bias(self, values: ArrayLike) -> None:
-        bias, record = per_unit(values, "bias", self.size).copy(), self.record
+        bias, record = per_unit(values, "bias", self.size), self.record
         rows = (
             record.drive(bias),
             record.leak.rate,

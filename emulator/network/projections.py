@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ...sw_model.binary import BinaryRecord
 from ...sw_model.binary.model import pack
-from ...sw_model.errors import InputError
+from ...sw_model.errors import InputError, unknown
 from ...sw_model.ticks import as_written
 from ..engine import layout
 from .axons import Axons
@@ -93,7 +93,7 @@ class Static(Projection):
         self._target = post.record
         self._first = self._fitted(self._target.levels(weight, "weight"), "weight")
         self._largest: int | None = None
-        self.bytes = wiring.expected * (4 + wiring.bytes_each) + axons.bytes
+        self.bytes = wiring.expected * (4 + wiring.bytes_each + wiring.bytes_to_save) + axons.bytes
 
     @cached_property
     def _weights(self) -> NDArray:
@@ -153,7 +153,8 @@ class Binary(Projection):
         )
         self._reached = {"ltd": 0, "ltp": 0}
         self._leaked, self._epoch, self._scratch = [0, 0], clock.now, np.zeros(0, np.uint8)
-        self.bytes = wiring.expected * (1 + (16 if self._wide else 8) + 3 * wiring.bytes_each) + axons.bytes
+        level = 8 if self._wide else 4  # two are held, and saving copies three
+        self.bytes = wiring.expected * (1 + 5 * level + 3 * wiring.bytes_each + wiring.bytes_to_save) + axons.bytes
 
     @cached_property
     def _weights(self) -> NDArray:
@@ -173,7 +174,7 @@ class Binary(Projection):
 
     @weights.setter
     def weights(self, bits: ArrayLike) -> None:
-        if not np.isin(bits, (0, 1)).all():
+        if not np.isin(bits if isinstance(bits, np.ndarray) else as_written(bits, "weights"), (0, 1)).all():
             raise InputError("the weights of binary synapses are their bits, 0 or 1")
         self._weights[:] = self._fitted(np.asarray(bits), "weights")
 
@@ -194,6 +195,8 @@ class Binary(Projection):
 
     def levels(self, direction: str) -> NDArray:
         """The integrators, in levels, in the order of `weights`."""
+        if direction not in self._reached:
+            raise unknown("direction", direction, self._reached)
         return frozen(self._wiring.for_user(self._levels(direction)))
 
     def _levels(self, direction: str) -> NDArray:

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from ...sw_model.errors import InputError, unknown
 from ...sw_model.quantities import Number
 from ..spikes import Spikes, as_ids
-from .part import Clock, Group
+from .part import Clock, Group, frozen
 
 _TAPE_BYTES = 2**22
 _SPIKE = np.dtype([("time_ms", np.float64), ("id", np.int64)])
@@ -38,7 +38,7 @@ class Store:
             return np.load(self._path, mmap_mode="r")
         if len(self._chunks) > 1:
             self._chunks = [np.concatenate(self._chunks)]
-        return self._chunks[0]
+        return frozen(self._chunks[0])
 
     def _write(self, mode: str, rows: NDArray) -> None:
         header = {
@@ -118,10 +118,10 @@ class StateRecorder:
             raise unknown("variable", variable, variables)
         self.part, self.variable, self._clock, self._values = part, variable, clock, variables[variable]
         self._every = 1 if every_ms is None else clock.ticks(every_ms, "every_ms")
-        self.only = np.arange(len(part)) if only is None else as_ids(only, "only").reshape(-1)
+        self.only = np.arange(len(part)) if only is None else as_ids(only, "only").flatten()
         if ((self.only < 0) | (self.only >= len(part))).any():
             raise InputError(f"only must be from 0 to {len(part) - 1}")
-        self._indices = np.ascontiguousarray(self.only if isinstance(part, Group) else part.places(self.only), np.int64)
+        self._indices = np.array(self.only if isinstance(part, Group) else part.places(self.only), np.int64)
         width = len(self.only)
         self._tape = np.empty((max(_TAPE_BYTES // (8 * width + 8), 1), width), self._values.dtype)
         kind = part.in_units(variable, self._tape[:0], self.only).dtype

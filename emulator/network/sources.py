@@ -14,7 +14,7 @@ from ...sw_model.quantities import MAX_TICKS, Number, show
 from ...sw_model.ticks import as_written, to_ticks
 from ..engine import layout
 from ..engine.drawing import UNIT_BITS, draw_spikes
-from ..spikes import Events
+from ..spikes import Events, as_ids
 from .part import Clock, Group
 
 _SPIKES_A_BLOCK = 2**16
@@ -78,11 +78,20 @@ class Given(Source):
             clock,
             events.units,
         )
+        index, ticks = as_ids(events.index, "index"), as_ids(events.ticks, "ticks")
+        if (ticks < clock.now).any():
+            now = show(clock.now * clock.tick_ms)
+            raise InputError(f"some spikes are before the network's time of {now} ms; origin_ms=-{now} counts from now")
         if events.last_tick < _LONGEST_BLOCK:
-            self._all = Block.of(0, MAX_TICKS, events.ticks << UNIT_BITS | events.index)
+            self._all = Block.of(0, MAX_TICKS, ticks << UNIT_BITS | index)
         else:
-            order = np.argsort(events.ticks, kind="stable")
-            self._all = Block(0, MAX_TICKS, events.ticks[order], events.index[order].astype(np.int32))
+            order = np.lexsort((index, ticks))
+            self._all = Block(0, MAX_TICKS, ticks[order], index[order].astype(np.int32))
+        # The engine counts on both.
+        if ((index < 0) | (index >= self.size)).any() or not (
+            np.diff(self._all.ticks) | np.diff(self._all.units)
+        ).all():
+            raise InputError("each spike must be of one of the units, with at most one in a tick")
 
     @property
     def ids(self) -> NDArray[np.int64]:
@@ -154,8 +163,8 @@ class Periodic(Source):
     def __init__(self, name: str, clock: Clock, size: int, rate_hz: ArrayLike, first_ms: ArrayLike) -> None:
         self.name, self.size, self._clock = name, size, clock
         self._rate_hz, self._first_ms = (
-            per_unit(rate_hz, "rate_hz", size).copy(),
-            per_unit(first_ms, "first_ms", size).copy(),
+            per_unit(rate_hz, "rate_hz", size),
+            per_unit(first_ms, "first_ms", size),
         )
         if not self._chances(self._rate_hz).all() or (self._first_ms < 0).any():
             raise InputError("rate_hz must be greater than 0, and first_ms 0 or more")

@@ -15,7 +15,7 @@ from ..spikes import as_ids
 class Dense:
     """Every pre unit to every post unit. Values come as a matrix, [pre][post]."""
 
-    bytes_each = 0
+    bytes_each = bytes_to_save = 0
 
     def __init__(self, rows: int, columns: int) -> None:
         self.rows, self.columns, self.expected = rows, columns, rows * columns
@@ -63,7 +63,7 @@ class Dense:
 class Sparse(Dense):
     """Some of the pairs. Values come as a flat array, in the order of `pairs`."""
 
-    bytes_each = 4
+    bytes_each, bytes_to_save = 4, 16
     order: NDArray | None = None  # for each place in the rows, which of the user's synapses it is
 
     @cached_property
@@ -143,11 +143,11 @@ class Listed(Sparse):
         super().__init__(rows, columns)
         try:
             pre, post = (as_ids(side, "pairs") for side in pairs)  # type: ignore[union-attr]
-            if pre.ndim != 1 or pre.shape != post.shape:
+            if (isinstance(pairs, list) and isinstance(pairs[0], tuple)) or pre.ndim != 1 or pre.shape != post.shape:
                 raise ValueError
         except (TypeError, ValueError):
             raise InputError(
-                "pairs must be two lists of whole numbers, of one length: the pre units, and the post units"
+                "pairs must be (pre_units, post_units): two lists of whole numbers, and not a list of pairs"
             ) from None
         for side, units, size in ("pre", pre, rows), ("post", post, columns):
             if len(bad := units[(units < 0) | (units >= size)]):

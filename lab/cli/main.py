@@ -19,6 +19,7 @@ app = App(
     version=lambda: version("hebbit"),
     default_parameter=Parameter(negative=()),
     result_action="return_value",
+    suppress_keyboard_interrupt=False,
     help_format="plaintext",  # Markdown would double the time that --help takes
 )
 for command in (

@@ -38,9 +38,12 @@ def run(
         print(f"hebbit: interrupted at {show(result.network.time_ms / 1000)} s", file=sys.stderr)
     try:
         console.report(result, folder, json, _show_run)
-    finally:
-        if result.scratch:
-            result.scratch.cleanup()
+    except BaseException:
+        if kept := result.keep_recordings():
+            print(f"hebbit: not every file was written; the recordings are kept in {kept}", file=sys.stderr)
+        raise
+    if result.scratch:
+        result.scratch.cleanup()
     return 130 if result.interrupted else 0
 
 

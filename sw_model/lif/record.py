@@ -27,8 +27,8 @@ _LEAST_RATE = 100  # so that every time constant is within 0.5%
 
 
 def per_unit(values: ArrayLike, name: str, size: int) -> NDArray[np.float64]:
-    """One finite number for all units, or one for each."""
-    array = np.atleast_1d(as_written(values, name))
+    """A copy of one finite number for all units, or of one for each."""
+    array = np.array(as_written(values, name), ndmin=1)
     if array.shape not in ((1,), (size,)):
         raise InputError(f"{name} must be one number or {size:,}, one for each, and not of shape {array.shape}")
     if not np.isfinite(array).all():
@@ -50,7 +50,7 @@ class Decay:
         share = -np.expm1(-float(tick_ms) / tau_ms)
         bits = min(_RATE_BITS + max(math.floor(-math.log2(share.max())), 0), 30 + DROPPED_BITS)
         rate = np.rint(share * 2.0**bits).astype(np.int64)
-        if rate.min() < _LEAST_RATE or share.min() < 1e-5:
+        if rate.min() < _LEAST_RATE or share.min() < 0.9999e-5:
             raise InputError(
                 f"{name} = {show(tau_ms.max())} is too long: the limits are 100,000 ticks, and about 150 times the "
                 "shortest in its population"
@@ -78,7 +78,7 @@ class LifRecord:
     current: Decay | None
 
     def levels(self, values: ArrayLike, name: str) -> NDArray[np.int32]:
-        """Differences of v, such as weights. One that would be lost in rounding, or saturate, is refused."""
+        """Differences of v, such as weights. They are refused if one would saturate, or all round to 0."""
         given = as_written(values, name)
         levels = np.rint(given * self.scale)
         if not (np.abs(levels) <= LIMIT).all():
@@ -88,10 +88,13 @@ class LifRecord:
         return levels.astype(np.int32)
 
     def drive(self, bias: NDArray[np.float64]) -> NDArray[np.int32]:
-        """The levels a tick that hold the membrane at `bias`."""
+        """The levels a tick that hold the membrane at `bias`, with DROPPED_BITS below the point."""
         if bias.any() and not self.leak.rate.any():
             raise InputError("a bias is where the leak takes the membrane, so it needs a tau_ms")
-        return self.levels(bias * self.leak.share, "bias × tick_ms / tau_ms")
+        each_tick = bias * self.leak.share
+        if (np.abs(each_tick) * self.scale > LIMIT).any():
+            raise InputError(f"a bias of {show(np.abs(bias).max())} would cross the membrane's range in one tick")
+        return np.rint(each_tick * self.scale * 2**DROPPED_BITS).astype(np.int32)
 
 
 def quantise_lif(
@@ -115,7 +118,7 @@ def quantise_lif(
     decade = 10.0 ** math.floor(math.log10(room))
     scale = next(digit * decade for digit in (5, 2, 1, 0.5) if digit * decade <= room)
     if height.min() * scale < 100:
-        raise InputError("the thresholds of one population are too far apart; split it")
+        raise InputError("a threshold is far smaller than another, or than a reset; split the population")
 
     refractory = per_unit(refractory_ms, "refractory_ms", size)
     if not ((refractory >= 0) & (refractory < 2**30 * float(tick_ms))).all():

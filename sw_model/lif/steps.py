@@ -9,12 +9,29 @@ from .record import DROPPED_BITS, LIMIT
 
 
 @step
-def decay(value: Any, rate: Any, shift: Any) -> Any:
-    """What one tick takes from `value`. It is the same for both signs and at least one level, so 0 is reached."""
+def dither(tick: int, shift: int) -> tuple[Any, Any, Any]:
+    """What is added in this tick before the dropped bits, and before `shift` more, are cut off; and `shift`.
+
+    Any fixed rounding would bias a slow decay, which takes less than a level a tick. These two sequences (Roberts's
+    R2) cover their ranges evenly, so the decay is right on average at every size, and reaches 0.
+    """
+    first, second = tick * 0xC13FA9A9 & 0xFFFFFFFF, tick * 0x91E10DA5 & 0xFFFFFFFF
+    return int32(first >> 32 - DROPPED_BITS), int32(second >> 32 - shift), int32(shift)
+
+
+@step
+def decay(value: Any, rate: Any, rounding: Any) -> Any:
+    """What one tick takes from `value`. It is the same for both signs."""
+    first, second, shift = rounding
     size = int32(abs(value))
-    product = int32((int32(size + (1 << DROPPED_BITS >> 1)) >> DROPPED_BITS) * rate)
-    lost = min(size, int32(shifted(product, shift) + (rate > 0)))
+    lost = min(size, shifted(int32((int32(size + first) >> DROPPED_BITS) * rate + second), shift))
     return int32(-lost) if value < 0 else lost
+
+
+@step
+def driven(drive: Any, rounding: Any) -> Any:
+    """The levels that the bias adds in this tick. `drive` has the dropped bits below its point."""
+    return int32(int32(drive + rounding[0]) >> DROPPED_BITS)
 
 
 @step
@@ -24,25 +41,25 @@ def saturate(total: Any) -> tuple[Any, bool]:
 
 
 @step
-def synaptic_current(pending: Any, arriving: Any, rate: Any, shift: Any) -> tuple[Any, Any, bool]:
+def synaptic_current(pending: Any, arriving: Any, rate: Any, rounding: Any) -> tuple[Any, Any, bool]:
     """`pending` is weight that has yet to reach the membrane. What decays from it flows in, so none is lost.
 
     Returns what is still pending, the flow, and whether it saturated.
     """
-    flow = decay(pending, rate, shift)
+    flow = decay(pending, rate, rounding)
     pending, saturated = saturate(int32(pending - flow + arriving))
     return pending, flow, saturated
 
 
 @step
 def membrane(
-    v: Any, held: Any, inflow: Any, rate: Any, shift: Any, threshold: Any, reset: Any, hold: Any
+    v: Any, held: Any, inflow: Any, rate: Any, rounding: Any, threshold: Any, reset: Any, hold: Any
 ) -> tuple[Any, Any, bool, bool]:
     """Leak, add the tick's `inflow`, clamp once, and fire at `>=`. A neuron that is `held` stays at reset.
 
     Returns v, the ticks that it is still held for, whether it fired, and whether it saturated.
     """
-    v, saturated = saturate(int32(v - decay(v, rate, shift) + inflow))
+    v, saturated = saturate(int32(v - decay(v, rate, rounding) + inflow))
     free = held <= 0
     fired = free & (v >= threshold)
     held = hold if fired else max(int32(held - 1), int32(0))

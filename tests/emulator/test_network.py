@@ -197,12 +197,12 @@ def test_a_failed_save_keeps_the_last_checkpoint(tmp_path, monkeypatch):
 
 
 def test_a_network_that_cannot_fit_is_refused_before_it_is_allocated(monkeypatch):
-    monkeypatch.setattr("psutil.virtual_memory", lambda: type("Memory", (), {"available": 10**9}))
+    monkeypatch.setattr("psutil.virtual_memory", lambda: type("Memory", (), {"available": 25 * 10**8}))
     network = Network()
     cells = network.lif(10_000)
     tracemalloc.start()
     network.connect(cells, cells, probability=0.3, rule=BinaryRule(), weight=0.1)
-    with pytest.raises(InputError, match=r"0.9 GB, and 0.4 GB of memory is free"):
+    with pytest.raises(InputError, match=r"2.1 GB with room to save it, and 1.0 GB of memory is free"):
         network.connect(cells, cells, rule=BinaryRule(), weight=0.1)
     with pytest.raises(InputError, match="memory"):
         network.lif(2**24 - 10_000)
@@ -223,6 +223,9 @@ def test_a_network_that_cannot_fit_is_refused_before_it_is_allocated(monkeypatch
         (lambda n, s, c: n.lif(3, threshold=-50), "above both rest and reset"),
         (lambda n, s, c: n.lif(3, bias=np.nan), "bias must be finite"),
         (lambda n, s, c: n.lif(3, name="cells"), "must be new"),
+        (lambda n, s, c: n.record(c, "v", only=[False, True, True]), "not a mask"),
+        (lambda n, s, c: n.connect(s, c, weight=1, pairs=[(0, 2), (1, 1)]), "not a list of pairs"),
+        (lambda n, s, c: n.run(ms=10) or n.given(Spikes([1], time_unit="ms")), "origin_ms=-10"),
         (lambda n, s, c: n.poisson(3, rate_hz=20_000), "one spike a tick"),
         (lambda n, s, c: n.poisson(3, rate_hz=np.ones((5, 3))), "need every_ms"),
         (lambda n, s, c: n.connect(s, c), "give a weight"),
@@ -250,3 +253,36 @@ def test_a_change_that_would_not_reach_the_network_is_refused():
         network["cells"].threshold = 2
     with pytest.raises(ValueError, match="read-only"):
         network["learns"].weights[0, 0] = 1
+
+
+@pytest.mark.parametrize(
+    ("tick_ms", "tau_ms", "v"), [(0.005, 20, 0.001), (0.1, 1000, 0.01), (0.1, 10_000, 0.5), (0.1, 20, -0.01)]
+)
+def test_slow_decays_of_small_values_are_not_biased(tick_ms, tau_ms, v):
+    network = Network(tick_ms=tick_ms)
+    cells = network.lif(2, tau_ms=tau_ms, v=[v, 0], bias=[0, v])
+    network.run(ms=tau_ms)
+    assert cells.v == pytest.approx([v / math.e, v - v / math.e], rel=0.01)
+
+
+def test_numpy_sizes_work_and_the_users_arrays_are_not_kept(tmp_path):
+    network, rest, only = Network(), np.full(200, -70.0), np.array([0, 1])
+    cells = network.lif(np.uint8(200), rest=rest, threshold=-50, v=rest + np.arange(200) / 100, tau_ms=None)
+    network.poisson(np.int16(20_000), rate_hz=1)
+    trace = network.record(cells, "v", only=only)
+    rest += 5
+    only += 10**12
+    network.run(ms=0.1)
+    network.save(tmp_path / "a.npz")
+    assert trace.values.tolist() == [[-70, -69.99]]
+    assert Network.load(tmp_path / "a.npz").state_digest() == network.state_digest()
+
+
+def test_a_recorder_whose_file_fails_costs_the_others_nothing(tmp_path):
+    network = learning_network()
+    network.record_spikes(network["cells"], path=tmp_path / "gone.npy")
+    trace = network.record(network["cells"], "v")
+    (tmp_path / "gone.npy").unlink()
+    with pytest.raises(InputError, match="cannot record"):
+        network.run(ms=100)
+    assert len(trace.times_ms) == round((network.time_ms - 500) * 10) > 0

@@ -1,6 +1,7 @@
 import csv
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from hebbit.emulator.network import BinaryRule, Half, Network, Spikes
@@ -44,6 +45,8 @@ def test_a_run_goes_on_from_its_checkpoint_and_keeps_its_earlier_files(hebbit):
     assert hebbit("run --seconds 0.5 --seed 3 --json", EXAMPLE).json["state_digest"] != whole["state_digest"]
     rows = list(csv.reader(Path("results/record_membrane.csv").read_text().splitlines()))
     assert (rows[0], len(rows)) == (["time_ms", "0", "1"], 201)
+    assert len(Path("results/record_membrane_from_0.2s.csv").read_text().splitlines()) == 301
+    assert Network.load("results/checkpoint_previous.npz").time_ms == 200
     assert not list(Path("results").glob(".*"))
 
 
@@ -106,3 +109,14 @@ def test_learned_bits_go_back_into_a_network(hebbit):
     """)
     loaded = hebbit("run a.toml --seconds 0 --json").json["projections"]["c"]
     assert 0 < loaded["set"] == learned["set"] < loaded["synapses"] == learned["synapses"]
+
+
+def test_ctrl_c_while_writing_keeps_the_recordings(hebbit, monkeypatch):
+    def interrupted(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("hebbit.lab.files.Output.table", interrupted)
+    done = hebbit("run --out results", EXAMPLE)
+    (kept,) = Path("results").glob("recording-*")
+    assert (done.status, kept.name in done.err) == (130, True)
+    assert len(np.load(kept / "spikes_cells.npy")) > 100
