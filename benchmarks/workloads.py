@@ -26,7 +26,8 @@ class Workload:
         """The ticks and units of the pre (0) or post (1) side's Poisson spikes."""
         size = (self.inputs, self.outputs)[side]
         slots = size * self.seconds * TICKS_A_SECOND
-        keys = np.unique(np.random.default_rng(side).integers(0, slots, int(size * self.seconds * self.rate_hz)))
+        keys = np.sort(np.random.default_rng(side).integers(0, slots, int(size * self.seconds * self.rate_hz)))
+        keys = keys[np.diff(keys, prepend=-1) > 0]
         return keys // size, keys % size
 
     def synapses(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
