@@ -47,7 +47,7 @@ WORKLOADS = {
     "dense": _DENSE,
     "sparse": _SPARSE,
     "chip": _CHIP,
-    # Shapes that the engine was not tuned for.
+    # Other shapes.
     "one-neuron": Workload("sparse", 1000, 1, weight=0.005, bias=0.5),
     "one-percent": replace(_SPARSE, chance=0.01, weight=0.07, bias=0.5),
     "dense-100-hz": replace(_DENSE, rate_hz=100, seconds=2),
