@@ -1,6 +1,5 @@
 """Running a network from a file, and keeping what it did."""
 
-import re
 import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -12,6 +11,7 @@ from numpy.typing import NDArray
 
 from ..emulator.cosim.outcome import Progress
 from ..emulator.network import Network
+from ..emulator.network.part import is_name
 from ..emulator.network.populations import Lif
 from ..emulator.network.projections import Binary
 from ..emulator.network.recorders import SpikeRecorder, StateRecorder
@@ -131,7 +131,7 @@ def run(
     for name, stored in network.notes.get("record", {}).items():
         options = dict(stored)
         with located(f"{path}: [record.{name}]"):
-            if not re.fullmatch(r"\w[\w-]*", name):
+            if not is_name(name):
                 raise InputError("its name must be letters, digits, _ and -")
             file = Path(result.scratch.name) / f"record_{name}.npy" if result.scratch else None
             result.states[name] = network.record(network[str(options.pop("of"))], **options, path=file)

@@ -5,7 +5,6 @@ not trusted: its results file must show that the test ran and passed, and every 
 """
 
 import json
-import os
 import pickle
 import shutil
 import sys
@@ -23,10 +22,9 @@ from ..cores import available_cores
 from .design import HARNESS, Design
 from .driver import Job
 from .outcome import Outcome, Progress, Score, Waveform
-from .simulators import cache_folder, get_simulator
+from .simulators import get_simulator
 
 _BENCH = f"{__package__}.bench"
-_FOREIGN = ("COCOTB_", "PYTEST_", "GPI_", "MFLAGS", "WAVES", "GUI", "SIM_CMD_", "VERILATOR_")
 _LOG_LINES = 20
 
 
@@ -110,27 +108,13 @@ class Simulation:
             folder: [*launch, json.dumps([self.simulator.name, action, common | options])]
             for folder, options in calls.items()
         }
-        statuses = run_all(commands, self._environment(), self._time_limit_s, poll)
+        statuses = run_all(commands, self.simulator.environment(), self._time_limit_s, poll)
         if None in statuses:
             raise ToolError(
                 f"{self.simulator.name} did not finish within {self._time_limit_s:g} s; look for a loop that takes no "
                 "time in the design, or raise --time-limit-s"
             )
         return any(statuses)
-
-    def _environment(self) -> dict[str, str]:
-        environment = {key: value for key, value in os.environ.items() if not key.startswith(_FOREIGN)}
-        environment |= {
-            "PATH": self.simulator.search_path(),
-            # The runner sets PYTHONPATH for our Python, and Verilator's makefile may find another.
-            "MAKEFLAGS": r"--silent PYTHON3=python3\ -E",
-            "COCOTB_REWRITE_ASSERTION_FILES": "",  # or pytest would compile every imported module anew
-            "COCOTB_LOG_LEVEL": "WARNING",
-            "GPI_LOG_LEVEL": "ERROR",
-        }
-        if shutil.which("ccache", path=environment["PATH"]):
-            environment |= {"OBJCACHE": "ccache", "CCACHE_DIR": str(cache_folder() / "ccache")}
-        return environment
 
 
 def passed(results_xml: Path) -> bool:

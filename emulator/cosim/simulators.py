@@ -17,6 +17,8 @@ from ...sw_model.errors import ToolError, unknown
 
 log = logging.getLogger(__name__)
 
+_FOREIGN = ("COCOTB_", "PYTEST_", "GPI_", "MFLAGS", "WAVES", "GUI", "SIM_CMD_", "VERILATOR_")
+
 
 @dataclass(frozen=True)
 class Requirement:
@@ -39,9 +41,20 @@ class Simulator:
     program: Path
     version: str
 
-    def search_path(self) -> str:
-        """A PATH on which this program is the one that is found."""
-        return os.pathsep.join([str(self.program.parent), os.environ.get("PATH", "")])
+    def environment(self) -> dict[str, str]:
+        """One in which this program is the one that is found, and no setting of the user's changes a build or a run."""
+        environment = {key: value for key, value in os.environ.items() if not key.startswith(_FOREIGN)}
+        environment |= {
+            "PATH": os.pathsep.join([str(self.program.parent), os.environ.get("PATH", "")]),
+            # cocotb's runner sets PYTHONPATH for our Python, and Verilator's makefile may find another.
+            "MAKEFLAGS": r"--silent PYTHON3=python3\ -E",
+            "COCOTB_REWRITE_ASSERTION_FILES": "",  # or pytest would compile every imported module anew
+            "COCOTB_LOG_LEVEL": "WARNING",
+            "GPI_LOG_LEVEL": "ERROR",
+        }
+        if shutil.which("ccache", path=environment["PATH"]):
+            environment |= {"OBJCACHE": "ccache", "CCACHE_DIR": str(cache_folder() / "ccache")}
+        return environment
 
 
 def cache_folder() -> Path:
@@ -59,7 +72,7 @@ def find_simulator(name: str) -> Simulator | None:
         candidates.append(shutil.which(need.program, path=prefix / "bin"))
     for program in filter(None, candidates):
         simulator = Simulator(name, Path(program).absolute(), "")
-        environment = os.environ | {"PATH": simulator.search_path()}
+        environment = simulator.environment()
         answer = subprocess.run([program, "-V"], capture_output=True, text=True, env=environment, check=False)
         version = re.search(r"\d+\.\d+", answer.stdout)
         if version and float(version[0]) >= float(need.oldest):

@@ -1,11 +1,9 @@
 """Running a network on the native engine, one short call after another."""
 
 import logging
-import signal
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import numpy as np
@@ -13,10 +11,11 @@ import numpy as np
 from ..cosim.outcome import Progress
 from ..engine import crew, layout
 from ..engine.loop import run_ticks
+from ..interrupts import interrupts_deferred
 from .part import Clock, Group
 from .populations import Lif
 from .projections import Projection
-from .recorders import SpikeRecorder, StateRecorder, spike_tape
+from .recorders import SpikeRecorder, StateRecorder, collect_all, spike_tape
 from .sources import Source
 
 log = logging.getLogger(__name__)
@@ -49,7 +48,7 @@ class NativeRun:
             _load_kernel()
         with ThreadPoolExecutor(self._threads) as pool:
             while self._clock.now < stop:
-                with _interrupts_deferred():
+                with interrupts_deferred():
                     self._call(stop, _FIRST_WORK if self._clock.now == first else _WORK, pool)
                 if progress:
                     progress((self._clock.now - first) / (stop - first))
@@ -91,12 +90,11 @@ class NativeRun:
             group.collect(result)
         for projection, result, sides in zip(self._projections, projections, both_sides, strict=True):
             projection.collect(result, sides)
-        with ExitStack() as stack:  # each recorder gets its share, even if another's file fails
-            for listener in self._listeners:
-                spikes = groups[self._groups.index(listener.group)]["spikes"]
-                stack.callback(listener.collect, self._tapes[listener.group.name][:spikes])
-            for probe, result in zip(self._probes, probes, strict=True):
-                stack.callback(probe.collect, result)
+        calls: list[tuple] = [(probe.collect, result) for probe, result in zip(self._probes, probes, strict=True)]
+        for listener in self._listeners:
+            spikes = groups[self._groups.index(listener.group)]["spikes"]
+            calls.append((listener.collect, self._tapes[listener.group.name][:spikes]))
+        collect_all(calls)
 
 
 def _tables(groups: list, projections: list, sides: list, probes: list) -> tuple[Any, Any, Any, Any, Any]:
@@ -117,20 +115,3 @@ def _load_kernel() -> None:
         run_ticks(*_tables([], [], [], []), 0, 0, True)
     finally:
         notice.cancel()
-
-
-@contextmanager
-def _interrupts_deferred() -> Iterator[None]:
-    """Hold Ctrl-C back until the state is whole again."""
-    signals = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
-    caught: list[int] = []
-    handlers = {number: signal.getsignal(number) for number in signals if callable(signal.getsignal(number))}
-    for number in handlers:
-        signal.signal(number, lambda number, _: caught.append(number))
-    try:
-        yield
-    finally:
-        for number, handler in handlers.items():
-            signal.signal(number, handler)
-    for each in caught:
-        signal.raise_signal(each)

@@ -1,12 +1,11 @@
 """The network: its parts, and running, saving and loading it."""
 
 import hashlib
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 import psutil
@@ -33,12 +32,15 @@ from ..spikes import Events, Spikes
 from .axons import Axons
 from .checkpoint import read_checkpoint, remake, write_checkpoint
 from .native import NativeRun
-from .part import Clock, Group, Part
+from .part import Clock, Group, Part, is_name
 from .populations import Lif
 from .projections import Binary, Projection, Static
 from .recorders import SpikeRecorder, StateRecorder
 from .sources import Given, Periodic, Poisson, Source
 from .wiring import Dense, Listed, Random
+
+if TYPE_CHECKING:
+    from ..core.backends import CoreBackend
 
 P = TypeVar("P", bound=Part)
 _BYTES_A_UNIT = 100
@@ -216,10 +218,15 @@ class Network:
         *,
         seconds: Number | None = None,
         ms: Number | None = None,
+        backend: "str | CoreBackend" = "native",
         threads: int | None = None,
         progress: Progress | None = None,
     ) -> None:
-        """Go on for that long. After Ctrl-C the network is between two ticks, and can be read, saved or run on."""
+        """Go on for that long. After Ctrl-C the network is between two ticks, and can be read, saved or run on.
+
+        `backend` is "native", "rtl", or an `Rtl` or a `Board` from `hebbit.emulator.core`. It may differ from run to
+        run, and the results do not depend on it.
+        """
         if (seconds is None) == (ms is None):
             raise InputError("say how long to run, with seconds or with ms")
         length = non_negative(ms, "ms") if ms is not None else 1000 * non_negative(seconds or 0, "seconds")
@@ -229,9 +236,13 @@ class Network:
         if self._clock.now + ticks > MAX_TICKS:
             raise InputError("that would run past the limit of 2^47 ticks")
         threads = min(available_cores(), 8) if threads is None else whole(threads, "threads", 1, 256)
-        NativeRun(self._clock, self.groups, self.projections, self._recorders, threads).run(
-            self._clock.now + ticks, progress
-        )
+        parts, stop = (self._clock, self.groups, self.projections, self._recorders), self._clock.now + ticks
+        if backend == "native":
+            NativeRun(*parts, threads).run(stop, progress)
+        else:
+            from ..core.backends import core_backend  # which imports Amaranth
+
+            core_backend(backend).run(*parts, stop, progress)
 
     def reset_activity(self) -> None:
         """Put neurons at rest, and empty axons, delay elements and integrators. Weights stay, and time goes on."""
@@ -280,7 +291,7 @@ class Network:
             name = next(
                 each for number in range(len(self._parts) + 1) if (each := f"{stem}{number or ''}") not in self._parts
             )
-        if not isinstance(name, str) or not re.fullmatch(r"\w[\w-]*", name) or name in self._parts:
+        if not is_name(name) or name in self._parts:
             raise InputError(f"the name {name!r} must be new, and of letters, digits, _ and -")
         with located(name):
             units = 0 if size is None else whole(size, "size", least, MAX_NEURONS)

@@ -1,5 +1,6 @@
 """What every part of a network has in common."""
 
+import re
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from fractions import Fraction
@@ -89,3 +90,13 @@ def frozen(array: NDArray) -> NDArray:
     """A copy that is handed out is read-only, since a change to it would never reach the network."""
     array.flags.writeable = False
     return array
+
+
+def tally(total: int | None, more: Any) -> int | None:
+    """None is a count that is not known."""
+    return None if total is None or more is None else total + int(more)
+
+
+def is_name(name: object) -> bool:
+    """Whether it is safe in a file's name: letters, digits, _ and -."""
+    return isinstance(name, str) and bool(re.fullmatch(r"\w[\w-]*", name))

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ...sw_model.lif.record import LIMIT, NO_DECAY, per_unit, quantise_lif
 from ..engine import layout
-from .part import Clock, Group, frozen
+from .part import Clock, Group, frozen, tally
 
 
 class Lif(Group):
@@ -23,7 +23,7 @@ class Lif(Group):
         arrays = layout.aligned_zeros(len(names) + 3, size, np.int32)
         self._state = dict(zip(names, arrays[3:], strict=True))
         self._scratch = dict(zip(("input", "fired", "flags"), arrays[:3], strict=True))
-        self._saturations = 0
+        self._saturations: int | None = 0
         self.bias = bias
         if v is not None:
             self.v = v
@@ -54,8 +54,13 @@ class Lif(Group):
         self._bias, self._parameters = bias, np.array(np.broadcast_arrays(*rows), np.int32)
 
     @property
-    def saturations(self) -> int:
-        """How often a membrane or a current was clamped at the end of its range."""
+    def drive(self) -> NDArray[np.int32]:
+        """The bias, in the levels of `LifRecord.drive`."""
+        return np.broadcast_to(self._parameters[0], self.size)
+
+    @property
+    def saturations(self) -> int | None:
+        """How often a membrane or a current was clamped. None if a core counted that for several populations."""
         return self._saturations
 
     def variables(self) -> dict[str, NDArray]:
@@ -77,7 +82,7 @@ class Lif(Group):
 
     def collect(self, row: Any) -> None:
         super().collect(row)
-        self._saturations += int(row["saturations"])
+        self._saturations = tally(self._saturations, row["saturations"])
 
     def definition(self) -> dict[str, Any]:
         return {"size": self.size, "bias": self._bias, **self._given}

@@ -13,7 +13,7 @@ from ...sw_model.errors import InputError, unknown
 from ...sw_model.ticks import as_written
 from ..engine import layout
 from .axons import Axons
-from .part import Clock, Group, Part, frozen
+from .part import Clock, Group, Part, frozen, tally
 from .populations import Lif
 from .wiring import Dense
 
@@ -26,7 +26,7 @@ class Projection(Part):
 
     def __init__(self, name: str, clock: Clock, pre: Group, post: Group, wiring: Dense, axons: Axons) -> None:
         self.name, self.pre, self.post = name, pre, post
-        self._clock, self._wiring, self._axons = clock, wiring, axons
+        self._clock, self._wiring, self.axons = clock, wiring, axons
 
     def __len__(self) -> int:
         return int(np.prod(self._wiring.shape))
@@ -65,24 +65,35 @@ class Projection(Part):
         """For the engine: the projection, and its rows and columns."""
         wiring = self._wiring
         side = {"breadth": wiring.columns, "typical": len(self) // max(wiring.rows, 1)} | wiring.row_arrays()
-        return self._axons.row() | {"weights": self._weights}, [side, {}]
+        return self.axons.row() | {"weights": self._weights}, [side, {}]
 
     def collect(self, row: Any, sides: Any) -> None:
-        self._events += int(row["events"])
+        self.count(int(row["events"]))
+
+    def count(self, events: int) -> None:
+        self._events += events
+
+    def transmission(self) -> tuple[NDArray[np.int64], ...]:
+        """In the order of `state`: each synapse's pre unit, its post unit, and the levels that it adds if it is set."""
+        pre, post = (self._wiring.by_rows(units) for units in self.pairs)
+        return tuple(each.astype(np.int64) for each in np.broadcast_arrays(pre, post, self._transmitted()))
+
+    def _transmitted(self) -> ArrayLike:
+        return self._weights
 
     def definition(self) -> dict[str, Any]:
-        ends = {"pre": self.pre.name, "post": self.post.name, "delay_ms": self._clock.ms(self._axons.delays)}
+        ends = {"pre": self.pre.name, "post": self.post.name, "delay_ms": self._clock.ms(self.axons.delays)}
         return ends | self._wiring.definition()
 
     def state(self) -> dict[str, NDArray[np.integer]]:
-        return {"weights": self._weights, "in_flight": self._axons.in_flight()}
+        return {"weights": self._weights, "in_flight": self.axons.in_flight()}
 
     def restore(self, state: dict[str, NDArray[np.integer]]) -> None:
         self._weights[:] = state["weights"]
-        self._axons.restore(state["in_flight"])
+        self.axons.restore(state["in_flight"])
 
     def reset(self) -> None:
-        self._axons.restore(np.zeros((0, 2), np.int64))
+        self.axons.restore(np.zeros((0, 2), np.int64))
 
 
 class Static(Projection):
@@ -151,7 +162,7 @@ class Binary(Projection):
             max(2**half.bits, half.peak << half.shift) > 2**28 or half.leak >> half.leak_shift > 2**14
             for half in record.halves.values()
         )
-        self._reached = {"ltd": 0, "ltp": 0}
+        self._reached: dict[str, int | None] = {"ltd": 0, "ltp": 0}
         self._leaked, self._epoch, self._scratch = [0, 0], clock.now, np.zeros(0, np.uint8)
         level = 8 if self._wide else 4  # two are held, and saving copies three
         self.bytes = wiring.expected * (1 + 5 * level + 3 * wiring.bytes_each + wiring.bytes_to_save) + axons.bytes
@@ -189,8 +200,8 @@ class Binary(Projection):
         self._learning = bool(on)
 
     @property
-    def reached(self) -> dict[str, int]:
-        """How often an "ltp" and an "ltd" integrator has reached its threshold."""
+    def reached(self) -> dict[str, int | None]:
+        """How often an "ltp" and an "ltd" integrator reached its threshold. None if a core counted for several."""
         return dict(self._reached)
 
     def levels(self, direction: str) -> NDArray:
@@ -210,6 +221,9 @@ class Binary(Projection):
 
     def most_input(self) -> int:
         return abs(self._gain) * self._wiring.fan_in
+
+    def _transmitted(self) -> ArrayLike:
+        return self._gain
 
     @property
     def _last(self) -> int:
@@ -232,8 +246,10 @@ class Binary(Projection):
     def collect(self, row: Any, sides: Any) -> None:
         super().collect(row, sides)
         self._leaked, self._epoch = sides["leaked"].tolist(), int(row["epoch"])
-        for direction, reached in zip(self._reached, sides["reached"].tolist(), strict=True):
-            self._reached[direction] += reached
+        self.count_reached(dict(zip(self._reached, sides["reached"], strict=True)))
+
+    def count_reached(self, counts: dict[str, int | None]) -> None:
+        self._reached = {direction: tally(total, counts[direction]) for direction, total in self._reached.items()}
 
     def definition(self) -> dict[str, Any]:
         record = {direction: asdict(half) for direction, half in self.record.halves.items()}

@@ -1,6 +1,8 @@
 """Recorders, which keep what they see in memory or stream it to a file."""
 
 import bisect
+from collections.abc import Iterable
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -121,7 +123,7 @@ class StateRecorder:
         self.only = np.arange(len(part)) if only is None else as_ids(only, "only").flatten()
         if ((self.only < 0) | (self.only >= len(part))).any():
             raise InputError(f"only must be from 0 to {len(part) - 1}")
-        self._indices = np.array(self.only if isinstance(part, Group) else part.places(self.only), np.int64)
+        self.indices = np.array(self.only if isinstance(part, Group) else part.places(self.only), np.int64)
         width = len(self.only)
         self._tape = np.empty((max(_TAPE_BYTES // (8 * width + 8), 1), width), self._values.dtype)
         kind = part.in_units(variable, self._tape[:0], self.only).dtype
@@ -140,15 +142,28 @@ class StateRecorder:
         what = {
             "values": self._values,
             "narrow": self._values.itemsize == 1,
-            "indices": self._indices,
+            "indices": self.indices,
             "width": len(self.only),
         }
-        due = -(-self._clock.now // self._every) * self._every
-        return what | {"every": self._every, "due": due, "tape": self._tape, "rows": len(self._tape)}
+        return what | {"every": self._every, "due": self.due(self._clock.now), "tape": self._tape, "rows": len(self._tape)}
+
+    def due(self, tick: int) -> int:
+        """The first tick, from this one on, at whose end it takes a sample."""
+        return -(-tick // self._every) * self._every
 
     def collect(self, row: Any) -> None:
-        if used := int(row["used"]):
-            rows = np.empty(used, self._dtype)
-            rows["time_ms"] = self._clock.ms(row["due"] - self._every * np.arange(used, 0, -1))
-            rows["values"] = self.part.in_units(self.variable, self._tape[:used], self.only)
+        used = int(row["used"])
+        self.add(row["due"] - self._every * np.arange(used, 0, -1), self._tape[:used])
+
+    def add(self, ticks: NDArray, levels: NDArray) -> None:
+        if len(ticks):
+            rows = np.empty(len(ticks), self._dtype)
+            rows["time_ms"], rows["values"] = self._clock.ms(ticks), self.part.in_units(self.variable, levels, self.only)
             self._store.add(rows)
+
+
+def collect_all(calls: Iterable[tuple]) -> None:
+    """Call each recorder's method with its arguments. Each gets its share, even if another's file fails."""
+    with ExitStack() as stack:
+        for call in calls:
+            stack.callback(*call)

@@ -34,6 +34,10 @@ class Block(NamedTuple):
         keys.sort()
         return cls(start, stop, (keys >> UNIT_BITS) + start, (keys & (2**UNIT_BITS - 1)).astype(np.int32))
 
+    def between(self, start: int, stop: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        first, last = np.searchsorted(self.ticks, [start, stop])
+        return self.ticks[first:last], self.units[first:last].astype(np.int64)
+
 
 class Source(Group):
     _clock: Clock
@@ -42,12 +46,16 @@ class Source(Group):
     @abstractmethod
     def _block_at(self, tick: int) -> Block: ...
 
+    def block(self, tick: int) -> Block:
+        """The one that has this tick."""
+        if self._block is None or not self._block.start <= tick < self._block.stop:
+            self._block = self._block_at(tick)
+        return self._block
+
     def row(self) -> tuple[dict[str, Any], int]:
         """For the engine, and the tick up to which that row is good."""
         now = self._clock.now
-        if self._block is None or not self._block.start <= now < self._block.stop:
-            self._block = self._block_at(now)
-        _, stop, ticks, units = self._block
+        _, stop, ticks, units = self.block(now)
         events = {"ticks": ticks, "units": units, "length": len(ticks), "cursor": np.searchsorted(ticks, now)}
         return {"kind": layout.SOURCE, "size": self.size} | events, stop
 

@@ -11,6 +11,16 @@ def integrator_values(half: HalfRecord) -> dict[str, int]:
     return {"threshold": half.threshold, "leak": half.leak}
 
 
+def leak_and_add(level: Value, leak: Value, sample: Value, discard: Value | int = 0) -> Value:
+    """max(level - leak, 0) + sample, with a bit to spare. With `discard` the level counts as 0."""
+    drained = level - leak
+    return Mux(discard | drained[-1], sample, drained[: len(level)] + sample)
+
+
+def reaches(total: Value, threshold: Value) -> Value:
+    return total >= threshold
+
+
 class LeakyIntegrator(wiring.Component):
     """level = max(level - leak, 0) + sample. A sample that takes it to the threshold returns it to 0.
 
@@ -74,14 +84,12 @@ class LeakyIntegrator(wiring.Component):
         # Edge 1.
         total = Signal(max(bits, len(sample)) + 1)
         added = Signal()
-        drained = total[:bits] - leak
-        empty = self.reached | drained[-1]
         m.d.sync += added.eq(add)
         with m.If(live | self.reached):
-            m.d.sync += total.eq(Mux(empty, sample, drained[:bits] + sample))
+            m.d.sync += total.eq(leak_and_add(total[:bits], leak, sample, self.reached))
 
         # Edge 2.
-        m.d.comb += self.reached.eq(added & (total >= threshold))
+        m.d.comb += self.reached.eq(added & reaches(total, threshold))
         m.d.sync += self.level.eq(Mux(self.reached, 0, total))
         return m
 

@@ -161,7 +161,7 @@ def test_pairing_allows_for_the_leaks_phase_in_their_narrow_design(hebbit):
 
 
 def run_tool(sim, command):
-    environment = {"PATH": get_simulator(sim).search_path()}
+    environment = {"PATH": get_simulator(sim).environment()["PATH"]}
     return subprocess.run(command, shell=True, env=environment, capture_output=True, text=True)
 
 

@@ -1,0 +1,172 @@
+"""The array of synapses: skewed banks, with a lane of the rule on each."""
+
+from typing import Any
+
+from amaranth import Cat, Module, Mux, Signal, Value
+from amaranth.lib import wiring
+from amaranth.lib.fifo import SyncFIFOBuffered
+from amaranth.lib.wiring import In, Out
+
+from ..binary.lane import BinaryLane
+from ..stages import Stages
+from .host import Host, ram
+from .lanes import carry, count, rotate, rotate_clocks, select
+from .register_file import RegisterFile
+from .sequencer import visit_signature
+from .sums import REVISIT_CLOCKS, Sums
+
+
+class SynapseArray(wiring.Component):
+    """Does each `line` that it is given, a row or a column, one word of `lanes` synapses at a time.
+
+    Synapse (row, column) is in bank (row + column) mod lanes, so a word of a row and a word of a column each have
+    one synapse in every bank. The lanes stay with their banks. What is rotated to meet them is each `partner`'s
+    sample, and the weights are rotated back on their way to the `sums`.
+
+    A line comes at most once in a sweep, and the queue holds them all. So no synapse is read while it is still in
+    the pipeline, and nothing stalls or is forwarded.
+    """
+
+    line: Any
+    partner: Any
+    by_column: Signal
+    ticking: Signal
+    busy: Signal
+
+    def __init__(self, host: Host, registers: RegisterFile, sums: Sums) -> None:
+        self._host, self._registers, self._sums, self._shape = host, registers, sums, host.addresses.shape
+        shape = self._shape
+        self._lanes = [BinaryLane(shape.integrator_bits, latency=1 + shape.deep) for _ in range(shape.lanes)]
+        super().__init__(
+            {
+                "line": In(visit_signature(shape, own=self._lanes[0].own.shape())),
+                "partner": In(visit_signature(shape, partner=self._lanes[0].partner.shape())),
+                "by_column": In(1),
+                "ticking": In(1),
+                "busy": Out(1),
+            }
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        host, registers, shape, lanes = self._host, self._registers, self._shape, self._lanes
+        m.submodules += lanes
+        depth, word_bits = shape.synapses // shape.lanes, shape.neuron_bits - shape.lane_bits
+        banks = [ram(m, f"bank{n}", shape.synapse_bits, depth) for n in range(shape.lanes)]
+        threshold = Signal(shape.integrator_bits)
+        m.d.sync += threshold.eq(Mux(self.by_column, registers["ltp_threshold"], registers["ltd_threshold"]))
+        valid, unit, word, own, waiting = self._words(m)
+
+        # The host's synapse goes down the pipeline as part of its row. A clear goes a word at a time.
+        hosts_word = Mux(host.clear, host.index, host.index[shape.lane_bits :])
+        hosts_lane = Signal(shape.lane_bits, reset_less=True)
+        m.d.sync += hosts_lane.eq(host.index[shape.neuron_bits :] + host.index)
+
+        with Stages(m, valid=valid, own=own, by_column=self.by_column) as s:
+            s.loading, s.clear = host.write["synapses"] | host.clear, host.clear
+            s.unit = Mux(host.active, hosts_word[word_bits:], unit)[: len(unit)]
+            s.word = Mux(host.active, hosts_word[:word_bits], word)
+            s.cut()
+
+            clocks = 2 + rotate_clocks(shape.lanes) if shape.deep else 1 + rotate_clocks(shape.lanes)
+            partners = self._partners(m, s, clocks)
+            s.cut(clocks - 2 - shape.deep)
+
+            read_at = carry(s, "read_at", self._addresses(s))
+            s.cut()
+
+            words = carry(s, "word", [read.data for read, _ in banks], shape.deep)
+            for lane, each, partner in zip(lanes, words, partners, strict=True):
+                m.d.comb += [lane.word.eq(each), lane.partner.eq(partner), lane.own.eq(s.own)]
+                m.d.comb += [lane.by_column.eq(s.by_column), lane.threshold.eq(threshold)]
+            with Stages(m, lane=hosts_lane) as chosen:
+                m.d.comb += host.read["synapses"].eq(select(chosen, "choice", words, "lane"))
+            transmitting = self._transmit(m, s)
+            s.exists = Cat(lane.exists for lane in lanes)
+            s.cut(lanes[0].latency)
+
+            self._count(m, s)
+            for n, lane in enumerate(lanes):
+                s[f"result{n}"] = Mux(host.active, host.data[: shape.synapse_bits], lane.result)
+                s[f"write{n}"] = (s.valid & lane.changed) | (s.loading & (s.clear | (hosts_lane == n)))
+            write_at = carry(s, "write_at", self._addresses(s))
+
+            for n, (read, write) in enumerate(banks):
+                m.d.comb += [write.data.eq(s[f"result{n}"]), write.en.eq(s[f"write{n}"])]
+                if shape.compact:  # words come on every second clock, and are written an odd number of clocks later
+                    shared = Signal.like(read.addr, name=f"address{n}")
+                    m.d.comb += shared.eq(Mux(write.en, write_at[n], read_at[n]))
+                    m.d.comb += [read.addr.eq(shared), write.addr.eq(shared), read.en.eq(~write.en)]
+                else:
+                    m.d.comb += [read.addr.eq(read_at[n]), write.addr.eq(write_at[n])]
+            m.d.comb += self.busy.eq(waiting | s.busy | transmitting)
+        return m
+
+    def _words(self, m: Module) -> tuple[Value, Value, Value, Value, Value]:
+        """Queue the lines, and count through the words of each. Returns valid, unit, word, own, and busy."""
+        shape, line = self._shape, self.line
+        unit, own = Signal.like(line.unit), Signal.like(line.own)
+        width = len(Cat(unit, own))
+        m.submodules.queue = queue = SyncFIFOBuffered(width=width, depth=max(shape.rows, shape.neurons, 2))
+        m.d.comb += [queue.w_en.eq(line.valid), queue.w_data.eq(Cat(line.unit, line.own))]
+
+        word, last = (Signal(shape.unit_bits - shape.lane_bits, name=name) for name in ("word", "last"))
+        running, turn, recent = Signal(), Signal(init=1), Signal(REVISIT_CLOCKS - 1)
+        end = Mux(self.by_column, self._registers["last_row"], self._registers["last_neuron"])
+        m.d.sync += [last.eq(end[shape.lane_bits :]), recent.eq(Cat(queue.r_en & queue.r_rdy, recent))]
+        if shape.compact:
+            m.d.sync += turn.eq(~turn)
+        with m.If(turn):
+            m.d.sync += word.eq(word + 1)
+            with m.If(~running | (word == last)):
+                m.d.comb += queue.r_en.eq(~recent.any())
+                m.d.sync += [running.eq(queue.r_en & queue.r_rdy), word.eq(0), Cat(unit, own).eq(queue.r_data)]
+        return running & turn, unit, word, own, running | queue.level.any()
+
+    def _addresses(self, s: Stages) -> list[Value]:
+        shape = self._shape
+        low, word_bits = shape.lane_bits, shape.neuron_bits - shape.lane_bits
+        along_row = Cat(s.word[:word_bits], s.unit)
+        return [
+            Mux(s.by_column, Cat(s.unit[low : shape.neuron_bits], (n - s.unit[:low])[:low], s.word), along_row)
+            for n in range(shape.lanes)
+        ]
+
+    def _partners(self, m: Module, at: Stages, clocks: int) -> list[Value]:
+        """Keep every unit's sample. Returns those of the other side for this word, by bank, `clocks` later."""
+        host, shape, partner = self._host, self._shape, self.partner
+        rams = [ram(m, f"samples{n}", len(Cat(partner.partner)), 2 << len(at.word)) for n in range(shape.lanes)]
+        with Stages(m, sample=Mux(host.clear, 0, partner.partner)) as s:
+            s.place = Mux(host.clear, host.index, Cat(partner.unit[shape.lane_bits :], self.by_column))
+            s.lanes = Cat(host.clear | (partner.valid & (partner.unit[: shape.lane_bits] == n)) for n in range(len(rams)))
+            s.cut(shape.deep)
+            for chosen, (_, write) in zip(s.lanes, rams, strict=True):
+                m.d.comb += [write.addr.eq(s.place), write.data.eq(s.sample), write.en.eq(chosen)]
+
+        with Stages(m, unit=at.unit) as s:
+            m.d.comb += [read.addr.eq(Cat(at.word, ~at.by_column)) for read, _ in rams]
+            s.cut()
+            samples = carry(s, "sample", [read.data for read, _ in rams], clocks - 1 - rotate_clocks(shape.lanes))
+            return rotate(s, "turned", samples, "unit")
+
+    def _transmit(self, m: Module, at: Stages) -> Value:
+        """Returns whether it is busy."""
+        sums, low = self._sums, self._shape.lane_bits
+        valid = at.valid & self.ticking & ~at.by_column
+        m.d.comb += [sums.add.valid.eq(valid), sums.add.unit.eq(at.unit), sums.add.word.eq(at.word)]
+        with Stages(m, back=(-at.unit[:low])[:low]) as s:
+            weights = [lane.weight for lane in self._lanes]
+            weights = carry(s, "weight", weights, sums.weights_after - rotate_clocks(len(weights)))
+            m.d.comb += sums.weights.eq(Cat(rotate(s, "turned", weights, "back")))
+        return valid
+
+    def _count(self, m: Module, at: Stages) -> None:
+        add = self._registers.add
+        with Stages(m, valid=at.valid & self.ticking, by_column=at.by_column, exists=at.exists) as s:
+            s.reached = Cat(lane.reached for lane in self._lanes)
+            s.cut()
+            count(s, exists=s.exists, reached=s.reached)
+            with m.If(s.valid & s.by_column):
+                m.d.comb += add["ltp_reached"].eq(s.reached)
+            with m.If(s.valid & ~s.by_column):
+                m.d.comb += [add["ltd_reached"].eq(s.reached), add["operations"].eq(s.exists)]

@@ -1,0 +1,65 @@
+"""The registers' logic, made from their description."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from amaranth import Cat, Const, Elaboratable, Module, Mux, Shape, Signal
+
+from .host import Host, any_of
+from .values import DITHER_STEPS
+
+
+class RegisterFile(Elaboratable):
+    """`file[name]` is a register, which has its entry in `values` after reset.
+
+    `add[name]` is what a counter gains in this clock. A counter that would wrap stays at its top. A pulse on
+    `ticked` moves the running registers on. `leak[direction]` is the whole levels that the coming tick takes.
+    """
+
+    def __init__(self, host: Host, values: Mapping[str, int]) -> None:
+        self._host, self._described = host, host.addresses.registers
+        self._signals: dict[str, Any] = {}
+        for name, each in self._described.items():
+            init, shape = values.get(name, each.value), Shape(each.bits, each.signed)
+            fixed = each.kind in ("constant", "command")
+            self._signals[name] = Const(init, shape) if fixed else Signal(shape, name=name, init=init)
+        shape = host.addresses.shape
+        counters = [name for name, each in self._described.items() if each.kind == "counter"]
+        self.add = {name: Signal(max(shape.lane_bits + 1, 2), name=f"add_{name}") for name in counters}
+        self.leak = {half: Signal(shape.integrator_bits + 1, name=f"{half}_due") for half in ("ltp", "ltd")}
+        self.ticked = Signal()
+
+    def __getitem__(self, name: str) -> Any:
+        return self._signals[name]
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        host = self._host
+        following = {name: self[name] + step for name, step in DITHER_STEPS.items()}
+        for half, leak in self.leak.items():
+            following[f"{half}_phase"] = phase = self[f"{half}_phase"] + self[f"{half}_fraction"]
+            carry = Signal(name=f"{half}_carry")
+            m.d.sync += [carry.eq(phase[-1]), leak.eq(self[f"{half}_leak"] + carry)]
+        with m.If(self.ticked):
+            m.d.sync += [self[name].eq(value) for name, value in following.items()]
+
+        full = Signal(len(self.add))
+        for (name, added), stuck in zip(self.add.items(), full, strict=True):
+            step = Signal.like(added, name=f"step_{name}")
+            m.d.sync += [step.eq(added), Cat(self[name], stuck).eq(self[name] + step)]
+            with m.If(stuck):
+                m.d.sync += [self[name].eq(-1), stuck.eq(1)]
+            with m.If(host.clear):
+                m.d.sync += [self[name].eq(0), stuck.eq(0)]
+
+        chosen = Signal(len(self._described), reset_less=True)
+        m.d.sync += chosen.eq(Cat(host.index[: len(chosen).bit_length()] == number for number in range(len(chosen))))
+        for this, (name, each) in zip(chosen, self._described.items(), strict=True):
+            if each.kind in ("parameter", "running"):
+                with m.If(host.write["registers"] & this):
+                    given = host.data[: each.bits]
+                    too_great = 0 if each.most is None else (given > each.most) | host.data[each.bits : 32].any()
+                    m.d.sync += self[name].eq(Mux(too_great, each.most or 0, given))
+        read = any_of(list(zip(chosen, self._signals.values(), strict=True)))
+        m.d["sync" if host.addresses.shape.deep else "comb"] += host.read["registers"].eq(read)
+        return m
