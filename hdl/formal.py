@@ -16,7 +16,7 @@ from . import yowasp
 from .processes import run_all
 
 PROVED = "proved"
-INDUCTION_DEPTH = 5  # more clocks than any pipeline has
+INDUCTION_DEPTH = 5  # more clocks than the synapse's pipeline has
 COVER_DEPTH = 40
 
 Part = Callable[[Module], Sequence[Signal]]
@@ -27,12 +27,15 @@ class Obligation:
     """A `claim`, and the `parts` that must all hold for it.
 
     Each part adds assertions to a module of its own, and returns the signals that it leaves free. Reset is always
-    free. Its cover statements must show that its assumptions leave something to prove.
+    free. Its cover statements must show that its assumptions leave something to prove. Signals whose names match
+    `free` are cut from their logic and may take any value, which makes the problem smaller and the proof no weaker.
     """
 
     name: str
     claim: str
     parts: Sequence[Part]
+    induction_depth: int = INDUCTION_DEPTH
+    free: str = ""
 
 
 @dataclass(frozen=True)
@@ -89,8 +92,8 @@ def prove_all(
         for obligation in obligations:
             jobs.append([])
             for design in map(_design, obligation.parts):
-                for mode, depth in ("prove", INDUCTION_DEPTH), ("cover", COVER_DEPTH):
-                    jobs[-1].append(_job(root / f"{len(jobs)}-{len(jobs[-1])}.{mode}", design, mode, depth))
+                for mode, depth in ("prove", obligation.induction_depth), ("cover", COVER_DEPTH):
+                    jobs[-1].append(_job(root / f"{len(jobs)}-{len(jobs[-1])}.{mode}", design, mode, depth, obligation.free))
         folders = [folder for own in jobs for folder in own]
 
         def report() -> None:
@@ -115,13 +118,14 @@ def _design(part: Part) -> str:
     return design
 
 
-def _job(folder: Path, design: str, mode: str, depth: int) -> Path:
+def _job(folder: Path, design: str, mode: str, depth: int, free: str) -> Path:
     folder.mkdir()
+    cut = f"flatten\ncutpoint w:{free}\nopt -fast\n" if free else ""
     (folder / "design.il").write_text(design)
     # Given each step afresh (--noincr), Boolector simplifies first, and is up to three times as fast.
     (folder / "job.sby").write_text(
         f"[options]\nmode {mode}\ndepth {depth}\n[engines]\nsmtbmc boolector -- --noincr\n"
-        "[script]\nread_rtlil design.il\nprep -top proof\nmemory_map -rom-only\n[files]\ndesign.il\n"
+        f"[script]\nread_rtlil design.il\nprep -top proof\n{cut}memory_map -rom-only\n[files]\ndesign.il\n"
     )
     return folder
 

@@ -130,7 +130,7 @@ def load_synapse(
             document = read_toml(Path(config))
             if misplaced := set(document) & {"rule", *_HALF_KEYS, *_RULE_KEYS}:
                 raise InputError(f"{min(misplaced)} belongs under [synapse]")
-            checked(document, ["tick_ms", "synapse"])
+            checked(document, ["tick_ms", "synapse", "core"])
             positive(document.get("tick_ms", 1), "tick_ms")
             with located("[synapse]"):
                 rule = synapse_rule(document.get("synapse", {}), overrides, Path(config).parent)

@@ -22,6 +22,8 @@ from .measurements import Counts
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+    from ..emulator.core.backends import CoreBackend
+
 MAX_ROWS = 10**6
 
 
@@ -133,6 +135,7 @@ def pairing(
     tdiff_ms: Number | Iterable[Number] | None = None,
     max_pairings: int = 1000,
     sim: str = "icarus",
+    backend: "str | CoreBackend" = "native",
     dut: Sequence[str | Path] = (),
     top: str | None = None,
     time_limit_s: Number | None = None,
@@ -145,7 +148,8 @@ def pairing(
     By default tdiff goes from -25 to 25 ms, as far as the period allows. `sim` is "icarus", "verilator" or "none".
     A row agrees if the RTL flips, and flips back, when the model does, and the model's count is the formula's. A
     narrow integrator's count is not held to the formula. The files of a `dut` take the place of our RTL, and
-    `measured` counts are drawn over the curve.
+    `measured` counts are drawn over the curve. With a `backend` other than the native one, the RTL is that FPGA core,
+    and `sim` is not used.
     """
     record = record or quantise()
     most = whole(max_pairings, "max_pairings", 1, MAX_PAIRINGS)
@@ -164,7 +168,14 @@ def pairing(
     protocols = [(period, tdiff) for period in periods.values() for _, tdiff in tdiffs]
     paired: list[Any] = []
     outcome = None
-    if sim != "none":
+    if backend != "native":
+        from ..emulator.core.backends import core_backend
+        from ..emulator.core.pairing import pair_on_core
+
+        if dut or waves:
+            raise InputError("--dut and --waves are for the single synapse under cocotb, and do not go with --backend")
+        paired, outcome = pair_on_core(record, protocols, most, core_backend(backend), progress)
+    elif sim != "none":
         from ..emulator.binary.pairing import pair_in_rtl
         from ..emulator.cosim.user_design import user_design
 

@@ -2,7 +2,8 @@
 
 import tempfile
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -23,7 +24,10 @@ from .network_file import load_network
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+    from ..emulator.core.backends import CoreBackend
+
 _WEIGHT_SAMPLES, _MOST_WEIGHTS_WATCHED = 200, 10_000
+_MOST_WATCHED_ON_A_CORE = 500  # each is asked for by its address
 _VALUES_AT_ONCE = 2**16
 
 
@@ -33,6 +37,7 @@ class Run:
 
     network: Network
     start_ms: float
+    backend: "str | CoreBackend" = "native"
     interrupted: bool = False
     spikes: dict[str, SpikeRecorder] = field(default_factory=dict)
     states: dict[str, StateRecorder] = field(default_factory=dict)
@@ -41,6 +46,10 @@ class Run:
 
     def summary(self) -> dict[str, Any]:
         """What `--json` prints. `spikes` counts those of the neurons, and not of the sources."""
+        return self._summary
+
+    @cached_property
+    def _summary(self) -> dict[str, Any]:
         network, seconds = self.network, (self.network.time_ms - self.start_ms) / 1000
         groups = {
             group.name: {"kind": group.kind, "size": len(group), "spikes": group.spike_count}
@@ -67,7 +76,14 @@ class Run:
             "interrupted": self.interrupted,
             "groups": groups,
             "projections": projections,
+            "backend": "native" if isinstance(self.backend, str) else self.backend.name,
+            **self._core(),
         }
+
+    def _core(self) -> dict[str, Any]:
+        if isinstance(self.backend, str) or not self.backend.shape:
+            return {}
+        return {"core": asdict(self.backend.shape), "counters": dict(self.backend.counters)}
 
     def figure(self) -> "Figure":
         from .figures.network import run_figure
@@ -85,9 +101,10 @@ class Run:
         """Files of a resumed run are named for its start, so that they do not replace the earlier ones."""
         since = f"_from_{show(self.start_ms / 1000)}s" if self.start_ms else ""
         checkpoint = out.folder / "checkpoint.npz"
+        self.network.save(newer := checkpoint.with_stem("checkpoint_new"))
         if checkpoint.is_file():
             checkpoint.replace(checkpoint.with_stem("checkpoint_previous"))
-        self.network.save(checkpoint)
+        newer.replace(checkpoint)
         out.written.append(checkpoint.name)
         for name, spikes in self.spikes.items():
             out.table(f"spikes_{name}{since}", ["id", "time_ms"], _rows(spikes.ids, spikes.times_ms))
@@ -107,6 +124,7 @@ def run(
     *,
     seconds: Number,
     seed: int | None = None,
+    backend: "str | CoreBackend" = "native",
     threads: int | None = None,
     record: bool = True,
     scratch: Path | None = None,
@@ -122,7 +140,11 @@ def run(
         network = Network.load(path)
     else:
         raise InputError("a checkpoint goes on with its own seed; leave --seed out")
-    result = Run(network, network.time_ms)
+    if backend != "native":
+        from ..emulator.core.backends import core_backend
+
+        backend = core_backend(backend)
+    result = Run(network, network.time_ms, backend)
     length_ms = 1000 * non_negative(seconds, "seconds")
 
     if record:
@@ -145,10 +167,11 @@ def run(
         every_ms = max(length_ms / _WEIGHT_SAMPLES, network.clock.tick_ms)
         for each in network.projections:
             if isinstance(each, Binary) and len(each):
-                some = np.random.default_rng(0).choice(len(each), min(len(each), _MOST_WEIGHTS_WATCHED), replace=False)
+                most = _MOST_WEIGHTS_WATCHED if backend == "native" else _MOST_WATCHED_ON_A_CORE
+                some = np.random.default_rng(0).choice(len(each), min(len(each), most), replace=False)
                 result.bits[each.name] = network.record(each, "weights", every_ms=every_ms, only=some)
     try:
-        network.run(ms=length_ms, threads=threads, progress=progress)
+        network.run(ms=length_ms, backend=backend, threads=threads, progress=progress)
     except KeyboardInterrupt:
         if network.time_ms == result.start_ms:
             raise

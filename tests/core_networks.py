@@ -63,3 +63,15 @@ def story(network, lengths_ms, backend):
         seen.append(network.state_digest())
     seen += [each.rows.tolist() for each in spikes] + [(each.times_ms.tolist(), each.values.tolist()) for each in probes]
     return seen + [each.events for each in network.projections]
+
+
+def all_at_once(size):
+    """In some ticks every input, every recurrent row and every neuron spikes. The sums pass 2^24 both ways."""
+    network, everyone = Network(tick_ms=1), np.arange(size)
+    times = [0, 1, 2, 5]
+    inputs = network.given(Spikes(np.repeat(times, size), np.tile(everyone, len(times)), time_unit="ms"))
+    cells, rule = network.lif(size, name="a"), BinaryRule(*[Half(threshold=1.5)] * 2, integrator_bits=6, weight=1)
+    band = np.repeat(everyone, 5), (np.repeat(everyone, 5) + np.tile([0, 1, 2, 3, 7], size)) % size
+    network.connect(inputs, cells, pairs=band, rule=rule, weight=8)
+    network.connect(cells, cells, pairs=(band[0][::2], band[1][::2]), rule=rule, weight=-8)
+    return network

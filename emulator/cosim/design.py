@@ -50,6 +50,8 @@ class Design:
     response: Bus
     latency: int
     idle: int = 0
+    driven: dict[str, int] = field(default_factory=dict)  # ports, with their widths, that a bus driver finds by name
+    watched: dict[str, int] = field(default_factory=dict)
 
     @property
     def clocks_a_beat(self) -> int:
@@ -69,13 +71,16 @@ class Design:
         """The design in Verilog, wired to `clk`, `stimulus` and `response`."""
         ports = {name: self.stimulus.slice("stimulus", name) for name in self.stimulus.fields}
         ports |= {name: self.response.slice("response", name) for name in self.response.fields}
-        beat = ""
+        ports |= {name: name for name in self.driven} | {name: f"{name}_now" for name in self.watched}
+        nets = "".join(f"  reg [{width - 1}:0] {name} = 0;\n" for name, width in self.driven.items())
+        for name, width in self.watched.items():  # late, so that a driver woken by an edge sees what the edge took
+            nets += f"  wire [{width - 1}:0] {name}, {name}_now;\n  assign #1 {name} = {name}_now;\n"
         if self.idle:
-            beat = f"  reg [{self.idle}:0] beat = 1;\n"
-            beat += f"  always #{CLOCK_NS} beat = {{beat[{self.idle - 1}:0], beat[{self.idle}]}};\n"
+            nets += f"  reg [{self.idle}:0] beat = 1;\n"
+            nets += f"  always #{CLOCK_NS} beat = {{beat[{self.idle - 1}:0], beat[{self.idle}]}};\n"
             ports["tick"] += " & beat[0]"
         connections = "".join(f",\n    .{name}({wire})" for name, wire in ports.items())
-        return f"{beat}  {self.top} dut (\n    .clk(clk){connections}\n  );\n"
+        return f"{nets}  {self.top} dut (\n    .clk(clk){connections}\n  );\n"
 
     def harness(self) -> str:
         """The clock runs in Verilog, so that a wait of any length wakes Python once."""

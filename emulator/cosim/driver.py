@@ -28,7 +28,7 @@ class Driver:
         self.design = design
         self.jobs_done = 0
         self.job_beats = 0  # how long the job will be, if it knows
-        self._harness = harness
+        self.harness = harness
         self._stimulus, self._response = harness.stimulus, harness.response
         self._timer = functools.lru_cache(maxsize=1024)(
             lambda beats: Timer(beats * design.clocks_a_beat * CLOCK_NS, "ns")
@@ -77,7 +77,7 @@ class Driver:
                 elif isinstance(handle, ValueObjectBase) and handle._name != "clk":
                     yield handle
 
-        return list(below(self._harness.dut))
+        return list(below(self.harness.dut))
 
     def _report(self) -> None:
         part = self._beats_done / self.job_beats if self.job_beats else 0

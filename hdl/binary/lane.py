@@ -24,7 +24,8 @@ class BinaryLane(wiring.Component):
     Inputs:
         word: the synapse.
         by_column: the spike is a post spike.
-        own: from the unit that spiked. `leak` is all that its line is owed. Without `adds`, it only leaks.
+        learning: without it nothing is added, and the integrators only take the leak that they are owed.
+        own: from the unit that spiked. `leak` is all that its line is owed.
         partner: from the unit at the other end, whose delay element shows `sample`.
         threshold: of the direction at work. It must be steady.
     Outputs:
@@ -34,6 +35,7 @@ class BinaryLane(wiring.Component):
 
     word: Any
     by_column: Signal
+    learning: Signal
     own: Any
     partner: Any
     threshold: Signal
@@ -49,6 +51,7 @@ class BinaryLane(wiring.Component):
             {
                 "word": In(synapse_layout(bits)),
                 "by_column": In(1),
+                "learning": In(1),
                 "own": In(self.own_layout(bits)),
                 "partner": In(self.partner_layout(bits)),
                 "threshold": In(bits),
@@ -59,7 +62,7 @@ class BinaryLane(wiring.Component):
 
     @staticmethod
     def own_layout(bits: int) -> StructLayout:
-        return StructLayout({"leak": bits, "learns": 1, "adds": 1})
+        return StructLayout({"leak": bits, "learns": 1})
 
     @staticmethod
     def partner_layout(bits: int) -> StructLayout:
@@ -72,7 +75,7 @@ class BinaryLane(wiring.Component):
             s.changed = self.word.exists & self.own.learns & self.partner.learns
             s.level = Mux(s.by_column, self.word.ltp_level, self.word.ltd_level)
             s.other = Mux(s.by_column, self.word.ltd_level, self.word.ltp_level)
-            s.sample = Mux(self.own.adds, self.partner.sample, 0)
+            s.sample = Mux(self.learning, self.partner.sample, 0)
             s.cut(self.latency - 1)
 
             s.total = leak_and_add(s.level, s.leak, s.sample)

@@ -12,7 +12,7 @@ from ..stages import Stages
 from .host import Host, ram
 from .lanes import carry, count, rotate, rotate_clocks, select
 from .register_file import RegisterFile
-from .sequencer import visit_signature
+from .sequencer import SHORTEST_QUEUE, visit_signature
 from .sums import REVISIT_CLOCKS, Sums
 
 
@@ -20,8 +20,8 @@ class SynapseArray(wiring.Component):
     """Does each `line` that it is given, a row or a column, one word of `lanes` synapses at a time.
 
     Synapse (row, column) is in bank (row + column) mod lanes, so a word of a row and a word of a column each have
-    one synapse in every bank. The lanes stay with their banks. What is rotated to meet them is each `partner`'s
-    sample, and the weights are rotated back on their way to the `sums`.
+    one synapse in every bank. The lanes stay with their banks, and each looks up the sample of its own `partner`.
+    Only the weights are rotated, on their way to the `sums`.
 
     A line comes at most once in a sweep, and the queue holds them all. So no synapse is read while it is still in
     the pipeline, and nothing stalls or is forwarded.
@@ -36,6 +36,7 @@ class SynapseArray(wiring.Component):
     def __init__(self, host: Host, registers: RegisterFile, sums: Sums) -> None:
         self._host, self._registers, self._sums, self._shape = host, registers, sums, host.addresses.shape
         shape = self._shape
+        self._from_ram = 2 * shape.deep  # one register beside the RAM, and one for the way across the chip
         self._lanes = [BinaryLane(shape.integrator_bits, latency=1 + shape.deep) for _ in range(shape.lanes)]
         super().__init__(
             {
@@ -55,6 +56,8 @@ class SynapseArray(wiring.Component):
         banks = [ram(m, f"bank{n}", shape.synapse_bits, depth) for n in range(shape.lanes)]
         threshold = Signal(shape.integrator_bits)
         m.d.sync += threshold.eq(Mux(self.by_column, registers["ltp_threshold"], registers["ltd_threshold"]))
+        learning = Signal()
+        m.d.sync += learning.eq(self.ticking & registers["learning"])
         valid, unit, word, own, waiting = self._words(m)
 
         # The host's synapse goes down the pipeline as part of its row. A clear goes a word at a time.
@@ -68,17 +71,15 @@ class SynapseArray(wiring.Component):
             s.word = Mux(host.active, hosts_word[:word_bits], word)
             s.cut()
 
-            clocks = 2 + rotate_clocks(shape.lanes) if shape.deep else 1 + rotate_clocks(shape.lanes)
-            partners = self._partners(m, s, clocks)
-            s.cut(clocks - 2 - shape.deep)
-
+            s.expect(2 + self._from_ram, **self._partners(m, s))
             read_at = carry(s, "read_at", self._addresses(s))
             s.cut()
 
-            words = carry(s, "word", [read.data for read, _ in banks], shape.deep)
+            words = carry(s, "word", [read.data for read, _ in banks], self._from_ram)
+            partners = [s[f"partner{n}"] for n in range(shape.lanes)]
             for lane, each, partner in zip(lanes, words, partners, strict=True):
                 m.d.comb += [lane.word.eq(each), lane.partner.eq(partner), lane.own.eq(s.own)]
-                m.d.comb += [lane.by_column.eq(s.by_column), lane.threshold.eq(threshold)]
+                m.d.comb += [lane.by_column.eq(s.by_column), lane.threshold.eq(threshold), lane.learning.eq(learning)]
             with Stages(m, lane=hosts_lane) as chosen:
                 m.d.comb += host.read["synapses"].eq(select(chosen, "choice", words, "lane"))
             transmitting = self._transmit(m, s)
@@ -107,7 +108,7 @@ class SynapseArray(wiring.Component):
         shape, line = self._shape, self.line
         unit, own = Signal.like(line.unit), Signal.like(line.own)
         width = len(Cat(unit, own))
-        m.submodules.queue = queue = SyncFIFOBuffered(width=width, depth=max(shape.rows, shape.neurons, 2))
+        m.submodules.queue = queue = SyncFIFOBuffered(width=width, depth=max(shape.rows, shape.neurons, SHORTEST_QUEUE))
         m.d.comb += [queue.w_en.eq(line.valid), queue.w_data.eq(Cat(line.unit, line.own))]
 
         word, last = (Signal(shape.unit_bits - shape.lane_bits, name=name) for name in ("word", "last"))
@@ -128,26 +129,31 @@ class SynapseArray(wiring.Component):
         low, word_bits = shape.lane_bits, shape.neuron_bits - shape.lane_bits
         along_row = Cat(s.word[:word_bits], s.unit)
         return [
-            Mux(s.by_column, Cat(s.unit[low : shape.neuron_bits], (n - s.unit[:low])[:low], s.word), along_row)
+            Mux(s.by_column, Cat(s.unit[low : shape.neuron_bits], self._across(s, n), s.word), along_row)
             for n in range(shape.lanes)
         ]
 
-    def _partners(self, m: Module, at: Stages, clocks: int) -> list[Value]:
-        """Keep every unit's sample. Returns those of the other side for this word, by bank, `clocks` later."""
+    def _partners(self, m: Module, at: Stages) -> dict[str, Value]:
+        """Each lane has its own copy of every unit's sample, which costs RAM where a rotator would cost LUTs."""
         host, shape, partner = self._host, self._shape, self.partner
-        rams = [ram(m, f"samples{n}", len(Cat(partner.partner)), 2 << len(at.word)) for n in range(shape.lanes)]
-        with Stages(m, sample=Mux(host.clear, 0, partner.partner)) as s:
-            s.place = Mux(host.clear, host.index, Cat(partner.unit[shape.lane_bits :], self.by_column))
-            s.lanes = Cat(host.clear | (partner.valid & (partner.unit[: shape.lane_bits] == n)) for n in range(len(rams)))
+        rams = [ram(m, f"samples{n}", len(Cat(partner.partner)), 2 << shape.unit_bits) for n in range(shape.lanes)]
+        with Stages(m, valid=host.clear | partner.valid, sample=Mux(host.clear, 0, partner.partner)) as s:
+            s.place = Mux(host.clear, host.index[: shape.unit_bits + 1], Cat(partner.unit, self.by_column))
             s.cut(shape.deep)
-            for chosen, (_, write) in zip(s.lanes, rams, strict=True):
-                m.d.comb += [write.addr.eq(s.place), write.data.eq(s.sample), write.en.eq(chosen)]
+            for _, write in rams:
+                m.d.comb += [write.addr.eq(s.place), write.data.eq(s.sample), write.en.eq(s.valid)]
 
-        with Stages(m, unit=at.unit) as s:
-            m.d.comb += [read.addr.eq(Cat(at.word, ~at.by_column)) for read, _ in rams]
-            s.cut()
-            samples = carry(s, "sample", [read.data for read, _ in rams], clocks - 1 - rotate_clocks(shape.lanes))
-            return rotate(s, "turned", samples, "unit")
+        with Stages(m) as s:
+            places = [Cat(self._across(at, n), at.word, ~at.by_column) for n in range(shape.lanes)]
+            for (read, _), place in zip(rams, carry(s, "place", places), strict=True):
+                m.d.comb += read.addr.eq(place)
+            samples = carry(s, "sample", [read.data for read, _ in rams], self._from_ram)
+        return {f"partner{n}": sample for n, sample in enumerate(samples)}
+
+    def _across(self, s: Stages, bank: int) -> Value:
+        """The place in its word of the partner whose synapse is in this bank."""
+        low = self._shape.lane_bits
+        return (bank - s.unit[:low])[:low]
 
     def _transmit(self, m: Module, at: Stages) -> Value:
         """Returns whether it is busy."""

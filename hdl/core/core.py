@@ -36,32 +36,39 @@ class Core(wiring.Component):
     idle: Signal
 
     def __init__(self, shape: CoreShape, values: Mapping[str, int] | None = None, windows: Sequence[int] = ()) -> None:
-        self.addresses, self._values, self._windows = AddressMap(shape), values or {}, windows
+        self.addresses = AddressMap(shape)
+        self.host = host = Host(self.addresses)
+        self.registers = registers = RegisterFile(host, values or {})
+        self.sequencer = Sequencer(shape)
+        self.arrivals = Arrivals(host, registers)
+        self.delays = Delays(host, registers, windows)
+        self.sums = Sums(host)
+        self.array = SynapseArray(host, registers, self.sums)
+        self.neurons = Neurons(host, registers, self.sums)
         events, bus = stream.Signature(EVENT), bus_signature(self.addresses.address_bits)
         super().__init__({"i": In(events), "o": Out(events), "bus": In(bus), "idle": Out(1)})
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        m.submodules.host = host = Host(self.addresses)
-        m.submodules.registers = registers = RegisterFile(host, self._values)
-        m.submodules.sequencer = sequencer = Sequencer(self.addresses.shape)
-        m.submodules.arrivals = arrivals = Arrivals(host, registers)
-        m.submodules.delays = delays = Delays(host, registers, self._windows)
-        m.submodules.sums = sums = Sums(host)
-        m.submodules.array = array = SynapseArray(host, registers, sums)
-        m.submodules.neurons = neurons = Neurons(host, registers)
+        m.submodules.host = host = self.host
+        m.submodules.registers = registers = self.registers
+        m.submodules.sequencer = sequencer = self.sequencer
+        m.submodules.arrivals = arrivals = self.arrivals
+        m.submodules.delays = delays = self.delays
+        m.submodules.sums = sums = self.sums
+        m.submodules.array = array = self.array
+        m.submodules.neurons = neurons = self.neurons
 
         connect(m, flipped(self.i), sequencer.i)
         connect(m, sequencer.o, flipped(self.o))
         connect(m, flipped(self.bus), host.bus)
         connect(m, sequencer.spike, arrivals.spike)
-        connect(m, sums.o, neurons.i)
         connect(m, delays.line, array.line)
         connect(m, delays.partner, array.partner)
 
         sweep, firing = sequencer.sweep, sequencer.ticking & sequencer.by_column
         m.d.comb += [arrivals.sweep.valid.eq(sweep.valid & ~firing), arrivals.sweep.unit.eq(sweep.unit)]
-        m.d.comb += [sums.take.valid.eq(sweep.valid & firing), sums.take.unit.eq(sweep.unit)]
+        m.d.comb += [neurons.i.valid.eq(sweep.valid & firing), neurons.i.unit.eq(sweep.unit)]
         m.d.sync += [
             getattr(delays.i, name).eq(Mux(firing, getattr(neurons.o, name), getattr(arrivals.o, name)))
             for name in delays.i.signature.members

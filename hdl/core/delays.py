@@ -78,7 +78,6 @@ class Delays(wiring.Component):
                 self.line.unit.eq(s.unit),
                 self.line.own.leak.eq(s.owed),
                 self.line.own.learns.eq(s.learns),
-                self.line.own.adds.eq(learning),
                 windows.address.eq(Cat(Mux(by_column, s.left_next, s.left), by_column)),
             ]
             s.cut(windows.latency)

@@ -10,7 +10,7 @@ from amaranth.lib.wiring import In, Out
 
 from .registers import ENTRY_BITS, AddressMap
 
-ACCESS_CLOCKS = 11
+ACCESS_CLOCKS = 9
 """An access lasts long enough to go through the deepest pipeline."""
 
 
@@ -31,6 +31,12 @@ def any_of(choices: Sequence[tuple[Value, Value]]) -> Value:
     return values[0]
 
 
+def below(value: Value, count: int) -> Value:
+    """value < count. For a power of two that takes no comparator."""
+    bits = (count - 1).bit_length()
+    return ~value[bits:].any() & (count == 1 << bits or value[:bits] < count)
+
+
 class Host(wiring.Component):
     """While it is `granted`, it takes over the memories' ports for one request of the `bus`. Then it is `finished`.
 
@@ -49,6 +55,7 @@ class Host(wiring.Component):
         super().__init__({"bus": In(bus_signature(addresses.address_bits)), "granted": In(1), "finished": Out(1)})
         self.index, self.data = Signal(addresses.index_bits), Signal(ENTRY_BITS)
         self.active, self.clear = Signal(init=1), Signal(init=1)
+        self.waiting = Signal()  # the proofs look at it
         widths = {"registers": ENTRY_BITS} | {name: each.layout.size for name, each in addresses.regions.items()}
         self.write = {name: Signal(name=f"write_{name}") for name in widths}
         self.read = {name: Signal(width, name=f"read_{name}") for name, width in widths.items()}
@@ -63,7 +70,7 @@ class Host(wiring.Component):
         counts = [len(addresses.registers), *(each.count for each in addresses.regions.values())]
         region, chosen = Signal(range(len(counts))), Signal(len(counts))
         m.d.sync += [
-            chosen.eq(Cat((region == number) & (self.index < count) for number, count in enumerate(counts))),
+            chosen.eq(Cat((region == number) & below(self.index, count) for number, count in enumerate(counts))),
             *(pulse.eq(0) for pulse in self.write.values()),
             self.active.eq(self.granted),
             self.finished.eq(0),
@@ -71,7 +78,7 @@ class Host(wiring.Component):
         asked, waited = Signal(), Signal(range(ACCESS_CLOCKS))
         m.d.comb += bus.done.eq(self.finished & asked)
 
-        with m.FSM():
+        with m.FSM() as fsm:
             with m.State("clear"):
                 m.d.sync += self.index.eq(self.index + 1)
                 with m.If(self.index == max(shape.synapses // shape.lanes, addresses.regions["delays"].count) - 1):
@@ -98,6 +105,7 @@ class Host(wiring.Component):
                 with m.If(waited == ACCESS_CLOCKS - 1):
                     m.d.sync += [waited.eq(0), self.finished.eq(1)]
                     m.next = "idle"
+        m.d.comb += self.waiting.eq(fsm.ongoing("idle"))
         return m
 
 

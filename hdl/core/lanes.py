@@ -1,12 +1,15 @@
 """Moving values between lanes, in a pipeline. Each function goes on for some stages, and gives its result there."""
 
 from collections.abc import Sequence
+from functools import reduce
+from operator import or_
 
 from amaranth import Cat, Mux, Value
 
 from ..stages import Stages
 
 _LEVELS_A_CLOCK = 3  # of two-way multiplexers
+_ORS_A_CLOCK = 16
 
 
 def rotate(s: Stages, name: str, values: Sequence[Value], amount: str) -> list[Value]:
@@ -24,13 +27,19 @@ def rotate_clocks(lanes: int) -> int:
 
 
 def select(s: Stages, name: str, values: Sequence[Value], lane: str) -> Value:
-    """The value of lane s[lane]."""
-    values = list(values)
-    for level in range(len(values).bit_length() - 1):
-        if level and not level % (_LEVELS_A_CLOCK - 1):
-            values = carry(s, name, values)
-        values = [Mux(s[lane][level], odd, even) for even, odd in zip(values[::2], values[1::2], strict=True)]
-    return carry(s, name, values)[0]
+    """The value of lane s[lane].
+
+    Among many lanes, the others' registers are cleared and all are ORed, which takes a third of a multiplexer's LUTs.
+    """
+    values = [Mux(s[lane][: len(values).bit_length() - 1] == n, value, 0) for n, value in enumerate(values)]
+    for _ in range(select_clocks(len(values)) - 1):
+        values = carry(s, name, values)
+        values = [reduce(or_, values[n : n + _ORS_A_CLOCK]) for n in range(0, len(values), _ORS_A_CLOCK)]
+    return carry(s, name, [reduce(or_, values)])[0]
+
+
+def select_clocks(lanes: int) -> int:
+    return 1 if lanes <= 4 else 2 if lanes <= _ORS_A_CLOCK else 3
 
 
 def count(s: Stages, **flags: Value) -> None:

@@ -12,7 +12,7 @@ from .host import Host, Store
 from .register_file import RegisterFile
 from .registers import MEMBRANE_BITS, SHARE_BITS
 from .sequencer import visit_signature
-from .sums import sum_shape
+from .sums import Sums
 
 _POINT = SHARE_BITS - DROPPED_BITS
 _DECAYING = ("v", "current")
@@ -31,12 +31,12 @@ class Neurons(wiring.Component):
     saturations: Signal
     busy: Signal
 
-    def __init__(self, host: Host, registers: RegisterFile) -> None:
-        self._host, self._registers = host, registers
+    def __init__(self, host: Host, registers: RegisterFile, sums: Sums) -> None:
+        self._host, self._registers, self._sums = host, registers, sums
         shape = host.addresses.shape
         super().__init__(
             {
-                "i": In(visit_signature(shape, arriving=sum_shape(shape))),
+                "i": In(visit_signature(shape)),
                 "o": Out(visit_signature(shape, spiked=1)),
                 "saturations": Out(2),
                 "busy": Out(1),
@@ -45,13 +45,15 @@ class Neurons(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        registers, deep = self._registers, self._host.addresses.shape.deep
+        registers, sums, deep = self._registers, self._sums, self._host.addresses.shape.deep
         membranes, drives = Store(m, self._host, "membranes"), Store(m, self._host, "drives")
         first, second = registers["first_dither"][-DROPPED_BITS:], registers["second_dither"][-_POINT:]
         has_current = Signal()
         m.d.sync += has_current.eq(registers["current_share"].any())
 
-        with Stages(m, valid=self.i.valid, unit=self.i.unit, arriving=self.i.arriving) as s:
+        with Stages(m, valid=self.i.valid, unit=self.i.unit) as s:
+            m.d.comb += [sums.take.valid.eq(s.valid), sums.take.unit.eq(s.unit)]
+            s.expect(sums.taken_after, arriving=sums.taken)
             m.d.comb += membranes.address.eq(s.unit)
             s.cut(membranes.latency)
 
@@ -79,7 +81,7 @@ class Neurons(wiring.Component):
                 crossed = towards_zero[MEMBRANE_BITS] == positive
                 s[f"{x}_kept"] = Mux(crossed, 0, towards_zero[:MEMBRANE_BITS]).as_signed()
             s.driven = (s.drive + first)[DROPPED_BITS:].as_signed()
-            s.cut()
+            s.cut(max(sums.taken_after - s.clocks, 1))
 
             s.inflow = Mux(has_current, s.current - s.current_kept, s.arriving)
             s.current = s.current_kept + s.arriving

@@ -5,14 +5,14 @@ from typing import Any
 
 from amaranth import Cat, Const, Elaboratable, Module, Mux, Shape, Signal
 
-from .host import Host, any_of
+from .host import Host, any_of, below
 from .values import DITHER_STEPS
 
 
 class RegisterFile(Elaboratable):
     """`file[name]` is a register, which has its entry in `values` after reset.
 
-    `add[name]` is what a counter gains in this clock. A counter that would wrap stays at its top. A pulse on
+    `add[name]` is what a counter gains in this clock. A counter stops when its top bit is set. A pulse on
     `ticked` moves the running registers on. `leak[direction]` is the whole levels that the coming tick takes.
     """
 
@@ -40,26 +40,27 @@ class RegisterFile(Elaboratable):
             following[f"{half}_phase"] = phase = self[f"{half}_phase"] + self[f"{half}_fraction"]
             carry = Signal(name=f"{half}_carry")
             m.d.sync += [carry.eq(phase[-1]), leak.eq(self[f"{half}_leak"] + carry)]
-        with m.If(self.ticked):
-            m.d.sync += [self[name].eq(value) for name, value in following.items()]
 
-        full = Signal(len(self.add))
-        for (name, added), stuck in zip(self.add.items(), full, strict=True):
+        for name, added in self.add.items():
             step = Signal.like(added, name=f"step_{name}")
-            m.d.sync += [step.eq(added), Cat(self[name], stuck).eq(self[name] + step)]
-            with m.If(stuck):
-                m.d.sync += [self[name].eq(-1), stuck.eq(1)]
+            m.d.sync += step.eq(added)
             with m.If(host.clear):
-                m.d.sync += [self[name].eq(0), stuck.eq(0)]
+                m.d.sync += self[name].eq(0)
+            with m.Elif(~self[name][-1]):
+                m.d.sync += self[name].eq(self[name] + step)
 
         chosen = Signal(len(self._described), reset_less=True)
         m.d.sync += chosen.eq(Cat(host.index[: len(chosen).bit_length()] == number for number in range(len(chosen))))
         for this, (name, each) in zip(chosen, self._described.items(), strict=True):
-            if each.kind in ("parameter", "running"):
-                with m.If(host.write["registers"] & this):
-                    given = host.data[: each.bits]
-                    too_great = 0 if each.most is None else (given > each.most) | host.data[each.bits : 32].any()
-                    m.d.sync += self[name].eq(Mux(too_great, each.most or 0, given))
-        read = any_of(list(zip(chosen, self._signals.values(), strict=True)))
+            written, given = host.write["registers"] & this, host.data[: each.bits]
+            if each.most is not None:
+                given = Mux(below(host.data[:32], each.most + 1), given, each.most)
+            if each.kind == "parameter":
+                with m.If(written):
+                    m.d.sync += self[name].eq(given)
+            elif each.kind == "running":
+                with m.If(written | self.ticked):
+                    m.d.sync += self[name].eq(Mux(self.ticked, following[name], given))
+        read = any_of([(this, self[name]) for this, name in zip(chosen, self._described, strict=True) if "r" in host.addresses.access(name)])
         m.d["sync" if host.addresses.shape.deep else "comb"] += host.read["registers"].eq(read)
         return m

@@ -115,11 +115,15 @@ class AddressMap:
         self.address = {name: index for index, name in enumerate(self.registers)}
         self.address |= {name: number << self.index_bits for number, name in enumerate(self.regions, 1)}
 
+    def access(self, name: str) -> str:
+        """What cannot be read gives 0. A compact core saves a tenth of its LUTs by not reading parameters back."""
+        kinds = {"constant": "r", "counter": "r", "command": "w"}
+        return kinds.get(self.registers[name].kind, "w" if self.shape.compact else "rw")
+
     def register_table(self) -> list[tuple[str, ...]]:
         """With a header, and with addresses in bytes, as on the AXI-Lite port."""
-        access = {"constant": "r", "counter": "r", "command": "w"}
         return [("address", "register", "bits", "access", "meaning")] + [
-            (self._in_bytes(name), name, f"{each.bits}{'s' * each.signed}", access.get(each.kind, "rw"), each.meaning)
+            (self._in_bytes(name), name, f"{each.bits}{'s' * each.signed}", self.access(name), each.meaning)
             for name, each in self.registers.items()
         ]
 

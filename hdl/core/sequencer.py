@@ -13,6 +13,8 @@ from .shape import CoreShape
 EVENT = StructLayout({"address": 16, "last": 1})
 """A spike of the unit at `address`; or, with `last`, the end of a tick, which has no address."""
 
+SHORTEST_QUEUE = 4  # one of two words cannot be written on consecutive clocks
+
 
 def visit_signature(shape: CoreShape, **more: Any) -> wiring.Signature:
     """A unit on its way down the pipelines. Nothing stalls, so there is no `ready`."""
@@ -59,7 +61,7 @@ class Sequencer(wiring.Component):
             | {"granted": Out(1, init=1)}
         )
         # The proofs look at these.
-        self.queue = SyncFIFOBuffered(width=max(shape.neuron_bits, 1), depth=max(shape.neurons, 2))
+        self.queue = SyncFIFOBuffered(width=max(shape.neuron_bits, 1), depth=max(shape.neurons, SHORTEST_QUEUE))
         self.pending = Signal()  # a tick's input is complete, and its rows are not yet done
         self.ending = Signal()  # a tick is done, and its last event has not yet left
         self.draining = Signal()

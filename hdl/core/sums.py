@@ -8,7 +8,7 @@ from amaranth.lib.wiring import In, Out
 
 from ..stages import Stages
 from .host import Host, Store, ram
-from .lanes import carry, select
+from .lanes import carry, select, select_clocks
 from .registers import MEMBRANE_BITS
 from .sequencer import visit_signature
 from .shape import CoreShape
@@ -26,24 +26,25 @@ class Sums(wiring.Component):
     """A sum for each neuron, in one RAM for each lane.
 
     `add` adds the gain of row `unit` to those neurons of one `word` whose `weights` are set. The weights come
-    `weights_after` clocks after the rest. `take` sends a neuron's sum to `o`, and zeroes it. The two never overlap.
+    `weights_after` clocks after the rest. `take` zeroes a neuron's sum, and shows it in `taken`
+    `taken_after` clocks later. The two never overlap.
     """
 
     add: Any
     weights: Signal
     take: Any
-    o: Any
+    taken: Signal
     busy: Signal
 
     def __init__(self, host: Host) -> None:
         self._host, shape = host, host.addresses.shape
-        self.weights_after = 3 + shape.deep
+        self.weights_after, self.taken_after = 3 + shape.deep, 2 + shape.deep + select_clocks(shape.lanes)
         super().__init__(
             {
                 "add": In(visit_signature(shape, word=shape.unit_bits - shape.lane_bits)),
                 "weights": In(shape.lanes),
                 "take": In(visit_signature(shape)),
-                "o": Out(visit_signature(shape, arriving=sum_shape(shape))),
+                "taken": Out(sum_shape(shape)),
                 "busy": Out(1),
             }
         )
@@ -66,14 +67,13 @@ class Sums(wiring.Component):
             s.cut()
 
             sums = carry(s, "sum", [read.data for read, _ in rams], shape.deep)
-            with Stages(m, valid=s.valid & s.taking, unit=s.unit) as taken:
-                arriving = select(taken, "choice", sums, "unit")
-                m.d.comb += [self.o.valid.eq(taken.valid), self.o.unit.eq(taken.unit), self.o.arriving.eq(arriving)]
+            with Stages(m, unit=s.unit) as chosen:
+                m.d.comb += self.taken.eq(select(chosen, "choice", sums, "unit"))
             s.zeroed = Cat(s.clear | (s.taking & (s.unit[: shape.lane_bits] == lane)) for lane in range(shape.lanes))
             sums = carry(s, "total", [Mux(s.adding, each + s.gain, 0)[: len(each)] for each in sums])
 
             for lane, (_, write) in enumerate(rams):
                 written = s.valid & Mux(s.adding, s.weights[lane], s.zeroed[lane])
                 m.d.comb += [write.addr.eq(s.word), write.data.eq(sums[lane]), write.en.eq(written)]
-            m.d.comb += self.busy.eq(s.busy | taken.busy)
+            m.d.comb += self.busy.eq(s.busy)
         return m

@@ -12,9 +12,13 @@ from ...sw_model.errors import InputError
 from ...sw_model.quantities import Number, exact
 
 if TYPE_CHECKING:
+    from contextlib import AbstractContextManager
+
+    from ...emulator.core.backends import CoreBackend
     from ...sw_model.binary import BinaryRecord
 
 Config = Annotated[Path | None, Parameter(help="The synapse's TOML file. Without one, the defaults.")]
+CoreConfig = Annotated[Path | None, Parameter(help="A TOML file with a [core] table, a [synapse] table, or both.")]
 Json = Annotated[bool, Parameter(help="Print one JSON document, and nothing else.", show_default=False)]
 Out = Annotated[Path | None, Parameter(help="A folder for the tables, the figures and a record of the run.")]
 Sim = Annotated[Literal["icarus", "verilator", "none"], Parameter(help="The simulator that runs the RTL.")]
@@ -61,7 +65,34 @@ class Synapse:
         return load_synapse(config, rate_hz=rate_hz, **asdict(self))
 
 
-DEFAULTS = Synapse()
+@Parameter(name="*", group="Core")
+@dataclass(frozen=True, kw_only=True)
+class Sizes:
+    inputs: Annotated[int | None, Parameter(help="Rows for inputs. 256 unless the file says.")] = None
+    neurons: Annotated[int | None, Parameter(help="A power of two. 256 unless the file says.")] = None
+    recurrent: Annotated[bool | None, Parameter(help="Add a row for each neuron.")] = None
+    lanes: Annotated[int | None, Parameter(help="Synapses done at once. A power of two.")] = None
+    window_bits: Annotated[int | None, Parameter(help="Windows may be up to 2^bits - 1 ticks.")] = None
+
+
+@Parameter(name="*", group="Back end")
+@dataclass(frozen=True, kw_only=True)
+class Backend:
+    backend: Annotated[
+        Literal["native", "rtl", "board"], Parameter(help="The emulator, the compiled FPGA core, or a board.")
+    ] = "native"
+    port: Annotated[str | None, Parameter(help="The board's serial port, or: simulated.")] = None
+    core: Annotated[
+        str | None, Parameter(help="What to simulate: a board's name or a TOML file. For rtl, by default what fits.")
+    ] = None
+
+    def open(self) -> "AbstractContextManager[str | CoreBackend]":
+        from ..backends import open_backend
+
+        return open_backend(**asdict(self))
+
+
+DEFAULTS, SIZES, NATIVE = Synapse(), Sizes(), Backend()
 
 
 def numbers(text: str, option: str) -> list[Fraction]:

@@ -7,7 +7,7 @@ from cyclopts import Parameter
 
 from ...sw_model.quantities import show
 from . import console
-from .options import DEFAULTS, Config, Dut, Json, Out, Sim, Synapse, Tdiffs, Top, Waves, numbers, trailing_config
+from .options import DEFAULTS, NATIVE, Backend, Config, Dut, Json, Out, Sim, Synapse, Tdiffs, Top, Waves, numbers, trailing_config
 
 if TYPE_CHECKING:
     from ..pairing import Pairing, Row
@@ -31,8 +31,9 @@ def pairing(
     out: Out = None,
     json: Json = False,
     synapse: Synapse = DEFAULTS,
+    backend: Backend = NATIVE,
 ) -> int:
-    """Count the pairings that flip the bit: formula, model and RTL."""
+    """Count the pairings that flip the bit: formula, model and RTL. With --backend, the RTL is the FPGA core."""
     rates, tdiffs = numbers(rate_hz, "--rate-hz"), None if tdiff_ms is None else numbers(tdiff_ms, "--tdiff-ms")
     config, dut = trailing_config(config, dut)
     record = synapse.load(config, rates[0] if len(rates) == 1 else None)
@@ -41,13 +42,14 @@ def pairing(
     from ..measurements import read_counts
     from ..pairing import pairing
 
-    with console.progress("Pairing") as progress:
+    with backend.open() as opened, console.progress("Pairing") as progress:
         result = pairing(
             record,
             rate_hz=rates,
             tdiff_ms=tdiffs,
             max_pairings=max_pairings,
             sim=sim,
+            backend=opened,
             dut=dut,
             top=top,
             time_limit_s=600 if dut and time_limit_s is None else time_limit_s,

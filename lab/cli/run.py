@@ -2,13 +2,13 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
 from ...sw_model.quantities import show
 from . import console
-from .options import Json, Out, Seed
+from .options import NATIVE, Backend, Json, Out, Seed
 
 if TYPE_CHECKING:
     from ..experiments.findings import Findings
@@ -21,18 +21,18 @@ def run(
     *,
     seconds: Annotated[str, Parameter(help="How much of the network's time to run.")] = "1",
     seed: Annotated[int | None, Parameter(help="In place of the file's, which is 0 unless it says.")] = None,
-    backend: Annotated[Literal["native"], Parameter(help="What runs it.")] = "native",
     threads: Annotated[int | None, Parameter(help="At most this many. The result is the same for any.")] = None,
     out: Out = None,
     json: Json = False,
+    backend: Backend = NATIVE,
 ) -> int:
     """Run a network. With --out, keep its spikes, weights, figure and a checkpoint, even after Ctrl-C."""
     from ..run import run
 
     folder = console.output(out)
-    with console.progress("Running") as progress:
+    with backend.open() as opened, console.progress("Running") as progress:
         result = run(
-            network, seconds=seconds, seed=seed, threads=threads, record=bool(out), scratch=out, progress=progress
+            network, seconds=seconds, seed=seed, backend=opened, threads=threads, record=bool(out), scratch=out, progress=progress
         )
     if result.interrupted:
         print(f"hebbit: interrupted at {show(result.network.time_ms / 1000)} s", file=sys.stderr)
@@ -58,7 +58,7 @@ def _show_run(result: "Run") -> None:
         projections = (
             [name, *(f"{number:,}" for number in (each["synapses"], each["events"]))]
             + (
-                [f"{each['set']:,}", f"{each['reached']['ltp']:,}", f"{each['reached']['ltd']:,}"]
+                [f"{each['set']:,}", *(_count(each["reached"][half]) for half in ("ltp", "ltd"))]
                 if "set" in each
                 else []
             )
@@ -70,9 +70,17 @@ def _show_run(result: "Run") -> None:
             print(f"{name}: a membrane or current was clamped at the end of its range {each['saturations']:,} times.")
         if each.get("merged"):
             print(f"{name}: {each['merged']:,} spikes were merged with another of their tick.")
+    if counters := summary.get("counters"):
+        print(f"The core has {getattr(result.backend, 'shape', '')}. It counted:")
+        print("  " + ", ".join(f"{count:,} {name.replace('_', ' ')}" for name, count in counters.items()))
     print(
         f"Ran from {show(summary['start_s'])} s to {show(summary['end_s'])} s. State digest: {summary['state_digest']}"
     )
+
+
+def _count(number: int | None) -> str:
+    """A core counts for all projections together."""
+    return "-" if number is None else f"{number:,}"
 
 
 def reproduce(
@@ -80,9 +88,13 @@ def reproduce(
     /,
     *,
     quick: Annotated[bool, Parameter(help="A shorter run.", show_default=False)] = False,
+    small: Annotated[
+        bool, Parameter(help="256 neurons, which fit an FPGA core. Any --backend but native implies it.", show_default=False)
+    ] = False,
     seed: Seed = 0,
     out: Out = None,
     json: Json = False,
+    backend: Backend = NATIVE,
 ) -> int:
     """Run a published experiment, and check each of its findings."""
     from ..experiments import EXPERIMENTS, reproduce
@@ -94,7 +106,8 @@ def reproduce(
             console.print_table(["experiment", "finding"], EXPERIMENTS.items(), left=(0, 1))
         return 0
     folder = console.output(out)
-    findings = reproduce(name, quick=quick, seed=seed)
+    with backend.open() as opened:
+        findings = reproduce(name, quick=quick, small=small, seed=seed, backend=opened)
     console.report(findings, folder, json, _show_findings)
     if not (out or json):
         print("--out DIR draws it.")

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from ...sw_model.errors import unknown
 
 if TYPE_CHECKING:
+    from ...emulator.core.backends import CoreBackend
     from .findings import Findings
 
 EXPERIMENTS = {
@@ -14,7 +15,9 @@ EXPERIMENTS = {
 }
 
 
-def reproduce(name: str, *, quick: bool = False, seed: int = 0) -> "Findings":
+def reproduce(name: str, *, quick: bool = False, small: bool = False, seed: int = 0, backend: "str | CoreBackend" = "native") -> "Findings":
+    """`small` is a network that fits an FPGA core, and is what any `backend` but the native one runs."""
     if name not in EXPERIMENTS:
         raise unknown("experiment", name, EXPERIMENTS)
-    return importlib.import_module(f".{name.replace('-', '_')}", __package__).experiment(quick=quick, seed=seed)
+    module = importlib.import_module(f".{name.replace('-', '_')}", __package__)
+    return module.experiment(quick=quick, small=small or backend != "native", seed=seed, backend=backend)

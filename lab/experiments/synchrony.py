@@ -1,12 +1,12 @@
 """STDP switches on the synapses from early neurons to late ones, which then fire earlier: the pattern synchronises."""
 
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .chip import CYCLE_MS, Chip, patch
+from .chip import CYCLE_MS, Chip
 from .findings import Check, Findings
 
 if TYPE_CHECKING:
@@ -15,11 +15,12 @@ if TYPE_CHECKING:
 TEST_CYCLES = 10
 
 
-def experiment(*, quick: bool, seed: int) -> Findings:
-    pattern, cycles = patch(15.4, 15.7), 50 if quick else 150
+def experiment(*, quick: bool, small: bool, seed: int, backend: Any) -> Findings:
+    cycles = 50 if quick else 150
     phases = {}
     for name, learning in ("learning", True), ("control", False):
-        chip = Chip(seed)
+        chip = Chip(seed, small=small, backend=backend)
+        pattern = chip.patch(chip.side / 2 - 0.6, chip.side / 2 - 0.3)
         stages = (TEST_CYCLES, False), (cycles, learning), (TEST_CYCLES, False)
         phases[name] = np.vstack([chip.present(pattern, count, learning=on) for count, on in stages])[:, pattern]
 
@@ -32,7 +33,7 @@ def experiment(*, quick: bool, seed: int) -> Findings:
             "share of the pattern that fires in a cycle", np.isfinite(phases["learning"][-TEST_CYCLES:]).mean(), 0.95
         ),
     ]
-    parameters = {"seed": seed, "quick": quick, "learning_cycles": cycles}
+    parameters = {"seed": seed, "quick": quick, "small": small, "learning_cycles": cycles}
     return Findings("synchrony", parameters, checks, partial(_figure, phases["learning"], spreads))
 
 

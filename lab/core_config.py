@@ -1,0 +1,53 @@
+"""A core's configuration: the `[core]` table of a TOML file, and the options that override it."""
+
+from collections.abc import Mapping
+from dataclasses import fields, replace
+from pathlib import Path
+from typing import Any
+
+from ..hdl.board.boards import find_board
+from ..hdl.core.shape import MAX_INTEGRATOR_BITS, CoreShape
+from ..hdl.core.values import rule_values
+from ..sw_model.binary import BinaryRecord
+from ..sw_model.errors import InputError, located
+from .config import checked, load_synapse, read_toml
+
+
+def load_core(
+    config: str | Path | None = None,
+    *,
+    board: str | None = None,
+    synapse: Mapping[str, Any] | None = None,
+    **sizes: Any,
+) -> tuple[CoreShape, BinaryRecord]:
+    """The shape, and a rule that it holds. `sizes` beat the file's `[core]`, which beats the `board`'s default.
+
+    If there is a `[synapse]` table, or `synapse` has keywords of `load_synapse`, then widths that are not given are
+    what that rule needs. Otherwise the rule is the default one, at the core's width.
+    """
+    base, names = find_board(board).core if board else CoreShape(), [each.name for each in fields(CoreShape)]
+    options = {key: value for key, value in (synapse or {}).items() if value is not None}
+    record, document = load_synapse(config, **options), {}
+    given = {key: value for key, value in checked(sizes, names).items() if value is not None}
+    if config is not None:
+        with located(f"{config}: [core]"):
+            document = read_toml(Path(config))
+            given = checked(document.get("core", {}), names) | given
+
+    halves = record.halves.values()
+    needed = {"window_bits": max(base.window_bits, *(half.window.bit_length() for half in halves))}
+    if has_rule := "synapse" in document or options.keys() - {"tick_ms"}:
+        needed["integrator_bits"] = max(half.bits for half in halves)
+        if needed["integrator_bits"] > MAX_INTEGRATOR_BITS:
+            raise InputError(
+                f"the rule's integrators have {needed['integrator_bits']} bits, and a core's at most "
+                f"{MAX_INTEGRATOR_BITS}; set the synapse's integrator_bits"
+            )
+    if isinstance(neurons := given.get("neurons"), int) and 0 < neurons < base.lanes:
+        needed["lanes"] = neurons
+    shape = replace(base, **needed | given)
+    if not has_rule:
+        record = load_synapse(config, **options, integrator_bits=shape.integrator_bits)
+    with located("the synapse"):
+        rule_values(shape, record)
+    return shape, record
