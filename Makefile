@@ -3,6 +3,7 @@
 PYTHON ?= python3
 CONFIG ?=
 SIM ?= icarus
+BOARD ?= icebreaker
 WORKLOAD ?= all
 PEER_PYTHON ?= 3.13
 
@@ -11,7 +12,7 @@ INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/pyth
 SYNAPSE := $(if $(CONFIG),"$(CONFIG)")
 PACKAGES := sw_model hdl emulator lab
 
-.PHONY: demo verilog sim formal test lint bench help
+.PHONY: demo verilog sim formal bitstream agreement test lint bench help
 
 demo: verilog sim ## write the Verilog, simulate it, and show the table and the figure
 	@echo "The figure is build/pairing/pairing.png"
@@ -24,6 +25,12 @@ sim: .venv/run ## count pairings under cocotb; SIM=icarus, verilator or none
 
 formal: .venv/dev ## verify by co-simulation, and prove the rule with SymbiYosys
 	$(BIN)/hebbit verify $(SYNAPSE) --formal --out build/formal
+
+bitstream: .venv/dev ## build the FPGA core; BOARD=icebreaker, ulx3s or arty-a7
+	$(BIN)/hebbit build $(SYNAPSE) --board $(BOARD)
+
+agreement: .venv/dev ## run a whole experiment on every back end, and compare; it is slow
+	$(BIN)/pytest --numprocesses auto tests/agreement.py
 
 test: .venv/dev ## run the tests, under both simulators
 	$(BIN)/hebbit doctor --install --sim all
@@ -42,7 +49,7 @@ bench: .venv/dev .venv/brian2/ready ## time WORKLOAD=NAME (by default, all) into
 	BRIAN2_PYTHON=.venv/brian2/bin/python $(BIN)/python -m benchmarks $(WORKLOAD)
 
 help: ## list the targets; they take CONFIG=my.toml
-	@sed -n 's/^\([a-z]*\):.*## /\1\t/p' Makefile | expand -t 10
+	@sed -n 's/^\([a-z]*\):.*## /\1\t/p' Makefile | expand -t 12
 
 $(BIN)/uv:
 	$(PYTHON) -m venv .venv

@@ -3,11 +3,13 @@ import sys
 from functools import partial
 from pathlib import Path
 
-from . import networks, synapse, workloads
+from . import core, networks, synapse, workloads
 
 WORKLOADS = {"pairing": synapse.pairing_sweep, "mismatch": synapse.spread, "synapse-area": synapse.area}
 WORKLOADS |= {"start-up": networks.start_up, "replay": networks.an_hour_of_replay}
 WORKLOADS |= {name: partial(networks.against_brian2, name) for name in workloads.WORKLOADS}
+WORKLOADS |= {"core-ecp5": partial(core.on_board, "ulx3s"), "core-ice40": partial(core.on_board, "icebreaker")}
+WORKLOADS |= {"core-rtl": core.against_cocotb}
 
 (name,) = sys.argv[1:]
 if name not in ("all", *WORKLOADS):

@@ -93,7 +93,9 @@ def prove_all(
             jobs.append([])
             for design in map(_design, obligation.parts):
                 for mode, depth in ("prove", obligation.induction_depth), ("cover", COVER_DEPTH):
-                    jobs[-1].append(_job(root / f"{len(jobs)}-{len(jobs[-1])}.{mode}", design, mode, depth, obligation.free))
+                    jobs[-1].append(
+                        _job(root / f"{len(jobs)}-{len(jobs[-1])}.{mode}", design, mode, depth, obligation.free)
+                    )
         folders = [folder for own in jobs for folder in own]
 
         def report() -> None:

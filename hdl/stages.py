@@ -52,7 +52,11 @@ class Stages:
     def __setitem__(self, name: str, value: Any) -> None:
         self.expect(0, **{name: value})
 
-    __getattr__, __setattr__ = __getitem__, __setitem__
+    def __getattr__(self, name: str) -> Any:
+        return self[name]
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        self[name] = value
 
     def _hold(self, name: str, value: Any, stage: int, domain: str) -> None:
         signal = Signal(value.shape(), name=f"{name}_{stage}", reset_less=name != "valid")

@@ -35,7 +35,7 @@ def load_core(
             given = checked(document.get("core", {}), names) | given
 
     halves = record.halves.values()
-    needed = {"window_bits": max(base.window_bits, *(half.window.bit_length() for half in halves))}
+    needed: dict[str, Any] = {"window_bits": max(base.window_bits, *(half.window.bit_length() for half in halves))}
     if has_rule := "synapse" in document or options.keys() - {"tick_ms"}:
         needed["integrator_bits"] = max(half.bits for half in halves)
         if needed["integrator_bits"] > MAX_INTEGRATOR_BITS:

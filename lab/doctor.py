@@ -26,8 +26,9 @@ def find_tools() -> dict[str, Tool]:
         found = find_simulator(name)
         advice = f"fetched on first use ({need.size}), or now by: hebbit doctor --install --sim {name}"
         number, path = (found.version, str(found.program)) if found else (None, None)
-        tools[name] = Tool(f"--sim {name}", number, path, advice)
-    for name, purpose in ("yosys", "--formal, --netlist"), ("boolector", "--formal"):
+        tools[name] = Tool(f"--sim {name}" + ", --backend rtl" * (name == "verilator"), number, path, advice)
+    purposes = {"yosys": "--formal, --netlist, build", "boolector": "--formal"}
+    for name, purpose in (purposes | {"nextpnr-ice40": "build", "nextpnr-ecp5": "build --board ulx3s"}).items():
         path = yowasp.find(name)
         tools[name] = Tool(purpose, path and version(f"yowasp-{name}"), path, yowasp.INSTALL)
     library = find_libpython()

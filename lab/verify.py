@@ -21,6 +21,7 @@ from ..sw_model.errors import InputError
 from ..sw_model.quantities import Number, positive, whole
 from .config import describe
 from .files import Output
+from .proofs import Proofs
 
 _GATE_LEVEL_PATIENCE = 4000  # ticks: a netlist simulates some twenty times more slowly
 
@@ -38,6 +39,7 @@ class Verification:
     record: BinaryRecord
     seed: int
     runs: dict[str, Run]
+    proofs: Proofs | None = None
 
     @property
     def score(self) -> Score:
@@ -45,7 +47,8 @@ class Verification:
 
     @property
     def agree(self) -> bool:
-        return all(run.outcome.score.agree and run.coverage.full for run in self.runs.values())
+        proved = self.proofs is None or self.proofs.hold
+        return proved and all(run.outcome.score.agree and run.coverage.full for run in self.runs.values())
 
     @property
     def outcome(self) -> Outcome:
@@ -59,7 +62,7 @@ class Verification:
             for name, run in self.runs.items()
         }
         facts = {"agree": self.agree, "seed": self.seed, "coverage": coverage, "parameters": describe(self.record)}
-        return facts | self.outcome.summary()
+        return facts | self.outcome.summary() | (self.proofs.summary() if self.proofs else {})
 
     def save(self, out: Output) -> None:
         rows = (
@@ -69,6 +72,8 @@ class Verification:
         )
         out.table("coverage", ["design", "bin", "hits", "waived"], rows)
         out.record("verify", self.summary())
+        if self.proofs:
+            self.proofs.save(out)
 
 
 def verify(

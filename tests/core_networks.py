@@ -52,16 +52,21 @@ def random_network(seed, bits=None, most=12):
     return network
 
 
-def story(network, lengths_ms, backend):
+def story(network, lengths_ms, backend, every_ms=20):
     """Everything that can be seen of some runs, in the second of which the first projection is frozen."""
     spikes = [network.record_spikes(group) for group in network.groups]
-    probes = [network.record(network["a"], "v", every_ms=50), network.record(network.projections[0], "weights", every_ms=70)]
+    probes = [
+        network.record(network["a"], "v", every_ms=every_ms),
+        network.record(network.projections[0], "weights", every_ms=every_ms + 13),
+    ]
     seen = []
     for number, ms in enumerate(lengths_ms):
         network.projections[0].learning = number != 1
         network.run(ms=ms, backend=backend)
         seen.append(network.state_digest())
-    seen += [each.rows.tolist() for each in spikes] + [(each.times_ms.tolist(), each.values.tolist()) for each in probes]
+    seen += [each.rows.tolist() for each in spikes] + [
+        (each.times_ms.tolist(), each.values.tolist()) for each in probes
+    ]
     return seen + [each.events for each in network.projections]
 
 

@@ -40,7 +40,7 @@ async def misuse(port, shape):
     await soon(bus.write_dword(at["rows"], 5))
     seen["limited"] = [await value(name) for name in ("hold", "last_neuron", "rows")]
 
-    # Input 3 reaches neuron 2 with just the threshold. Then it spikes twice in a tick, beside inputs that are not there.
+    # Input 3 reaches neuron 2 with just the threshold. Then it spikes twice in a tick, beside two that do not exist.
     await soon(bus.write_dword(at["gains"] + 8 * 3, await value("threshold")))
     await soon(bus.write_dword(at["synapses"] + 8 * (3 * shape.neurons + 2), 0b11))
     seen["fired"] = []

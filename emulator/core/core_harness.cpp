@@ -31,10 +31,11 @@ EXPORTED int transfer(Instance* it, int write, const int64_t* addresses, uint64_
 }
 
 // Returns how many events came out. On the wire `last` is bit 16, and in the arrays bit 15.
-EXPORTED int exchange(Instance* it, const uint16_t* in, int count, uint16_t* out, int room, int patience) {
+EXPORTED int exchange(Instance* it, const uint16_t* in, int count, uint16_t* out, int room, int64_t* clocks,
+                      int patience) {
     Design& core = it->design;
     int sent = 0, received = 0;
-    for (int waited = 0; sent < count || !core.idle; waited++) {
+    for (int waited = 0; sent < count || !core.idle; waited++, ++*clocks) {
         if (waited == patience || received == room) return -1;
         core.i___05Fvalid = sent < count;
         if (sent < count) core.i___05Fpayload = (in[sent] & 0x7FFF) | (in[sent] & 0x8000) << 1;

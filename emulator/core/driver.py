@@ -11,7 +11,9 @@ from ...hdl.core.registers import IDENTITY, AddressMap
 from ...hdl.core.shape import CoreShape
 from ...sw_model.errors import ToolError
 
-Addresses, Entries, Events = NDArray[np.int64], NDArray[np.uint64], NDArray[np.uint16]
+Addresses = NDArray[np.int64]
+Entries = NDArray[np.uint64]
+Events = NDArray[np.uint16]
 
 
 class LinkError(ToolError):

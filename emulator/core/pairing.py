@@ -14,7 +14,11 @@ _ROWS_AT_ONCE = 63
 
 
 def pair_on_core(
-    record: BinaryRecord, protocols: Sequence[tuple[int, int]], most: int, backend: CoreBackend, progress: Progress | None
+    record: BinaryRecord,
+    protocols: Sequence[tuple[int, int]],
+    most: int,
+    backend: CoreBackend,
+    progress: Progress | None,
 ) -> tuple[list[dict], Outcome]:
     """For each (period, tdiff) in ticks, the tick of its `start` and the pairings of its first two `flips`.
 

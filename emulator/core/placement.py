@@ -78,7 +78,9 @@ class Placement:
         self.rule: BinaryRecord | None = self.plastic[0][0].record if self.plastic else None
         for projection, _ in self.plastic:
             if self.rule and projection.record.halves != self.rule.halves:
-                raise InputError(f"{projection.name}: its rule is not that of {self.plastic[0][0].name}; a core has one")
+                raise InputError(
+                    f"{projection.name}: its rule is not that of {self.plastic[0][0].name}; a core has one"
+                )
 
     def smallest_core(self, lanes: int) -> CoreShape:
         """Sizes are rounded up, so that like networks share one compiled core."""

@@ -34,7 +34,7 @@ class SerialPort:
         except (OSError, ValueError) as error:
             raise ToolError(f"cannot open the serial port {device} ({error}); {serial_ports()}") from None
         with suppress(AttributeError, NotImplementedError, ValueError):  # or a USB bridge holds each reply for 16 ms
-            self._line.set_low_latency_mode(True)  # type: ignore[attr-defined]
+            self._line.set_low_latency_mode(True)
         self._timeout_s, self._tag, self._in_step = timeout_s, time.monotonic_ns() % 256, True
 
     def close(self) -> None:
@@ -128,7 +128,10 @@ def _command(kind: int, size: int, count: int, address: int) -> bytes:
 
 def _runs(addresses: Addresses, longest: int = p.MOST_ITEMS) -> Iterator[tuple[int, int]]:
     """Where each run of consecutive addresses starts and stops."""
-    edges, longest = [0, *(np.flatnonzero(np.diff(addresses) != 1) + 1).tolist(), len(addresses)], min(longest, p.MOST_ITEMS)
+    edges, longest = (
+        [0, *(np.flatnonzero(np.diff(addresses) != 1) + 1).tolist(), len(addresses)],
+        min(longest, p.MOST_ITEMS),
+    )
     for first, last in pairwise(edges):
         yield from ((start, min(start + longest, last)) for start in range(first, last, longest))
 

@@ -47,9 +47,7 @@ def unload(driver: Driver, placement: Placement, ages: dict[str, Indices]) -> di
 
     An axon with no synapse has no row. For those, `ages` has the ticks since each axon's last spike.
     """
-    states = {
-        each.name: driver.fetch("membranes", _columns(placement, each)) for each in placement.populations
-    }
+    states = {each.name: driver.fetch("membranes", _columns(placement, each)) for each in placement.populations}
     if not placement.rule:
         return states
     ltp, ltd = placement.rule.ltp.window, placement.rule.ltd.window
@@ -89,11 +87,11 @@ def _post_windows(placement: Placement) -> Indices:
     for projection, _ in placement.plastic:
         columns = _columns(placement, projection.post)
         own = projection.record.ltd.window - projection.state()["ltd_age"]
-        if (first := owners.setdefault(projection.post.name, projection.name)) != projection.name:
-            if (left[columns] != own).any():
-                raise InputError(
-                    f"{projection.name}: it was added after {first}, which still remembers post spikes; run for one "
-                    "window on the native back end first, or call reset_activity()"
-                )
+        first = owners.setdefault(projection.post.name, projection.name)
+        if first != projection.name and (left[columns] != own).any():
+            raise InputError(
+                f"{projection.name}: it was added after {first}, which still remembers post spikes; run for one "
+                "window on the native back end first, or call reset_activity()"
+            )
         left[columns] = own
     return left

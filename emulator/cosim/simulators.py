@@ -85,7 +85,7 @@ def get_simulator(name: str) -> Simulator:
     if simulator := find_simulator(name):
         return simulator
     need, prefix = REQUIREMENTS[name], cache_folder() / name
-    advice = f"put {need.program} {need.oldest} or later on PATH, or use --sim none"
+    advice = f"put {need.program} {need.oldest} or later on PATH, or use --sim none and the native back end"
     log.warning("Fetching %s from conda-forge into %s (%s, only once)", name, prefix, need.size)
     try:
         prefix.parent.mkdir(parents=True, exist_ok=True)

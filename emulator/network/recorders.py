@@ -145,7 +145,12 @@ class StateRecorder:
             "indices": self.indices,
             "width": len(self.only),
         }
-        return what | {"every": self._every, "due": self.due(self._clock.now), "tape": self._tape, "rows": len(self._tape)}
+        return what | {
+            "every": self._every,
+            "due": self.due(self._clock.now),
+            "tape": self._tape,
+            "rows": len(self._tape),
+        }
 
     def due(self, tick: int) -> int:
         """The first tick, from this one on, at whose end it takes a sample."""
@@ -158,7 +163,10 @@ class StateRecorder:
     def add(self, ticks: NDArray, levels: NDArray) -> None:
         if len(ticks):
             rows = np.empty(len(ticks), self._dtype)
-            rows["time_ms"], rows["values"] = self._clock.ms(ticks), self.part.in_units(self.variable, levels, self.only)
+            rows["time_ms"], rows["values"] = (
+                self._clock.ms(ticks),
+                self.part.in_units(self.variable, levels, self.only),
+            )
             self._store.add(rows)
 
 

@@ -107,7 +107,16 @@ def _xilinx(board: Board, folder: Path, seed: int, step: Callable[[str], None]) 
     return {"used": used, "fmax_mhz": fmax, "bitstream": bitstream}
 
 
-_LUTS_IN = {"INV": 1, "SRL16E": 1, "SRLC32E": 1, "RAM32M": 4, "RAM64M": 4, "RAM64X1D": 2, "RAM128X1D": 4, "RAM256X1S": 4}
+_LUTS_IN = {
+    "INV": 1,
+    "SRL16E": 1,
+    "SRLC32E": 1,
+    "RAM32M": 4,
+    "RAM64M": 4,
+    "RAM64X1D": 2,
+    "RAM128X1D": 4,
+    "RAM256X1S": 4,
+}
 _ADVICE = {
     "luts": "reduce lanes or integrator_bits",
     "ram": "reduce inputs, neurons or integrator_bits, or leave recurrent out",

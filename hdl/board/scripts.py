@@ -32,11 +32,15 @@ def _ice40(board: Board) -> dict[str, str]:
 
 def _ecp5(board: Board) -> dict[str, str]:
     pins = [
-        f'LOCATE COMP "{port}" SITE "{pin}";\nIOBUF PORT "{port}" IO_TYPE=LVCMOS33;\n' for port, pin in board.pins.items()
+        f'LOCATE COMP "{port}" SITE "{pin}";\nIOBUF PORT "{port}" IO_TYPE=LVCMOS33;\n'
+        for port, pin in board.pins.items()
     ]
     # Each lane's sums are a few wide words. As LUTs they would be an eighth of the design.
     script = f'{_READ}setattr -set ram_style "block" m:sums*\nsynth_ecp5 -nowidelut -top {TOP} -json netlist.json\n'
-    return {"pins.lpf": "".join(pins) + f'FREQUENCY PORT "oscillator" {board.oscillator_mhz} MHZ;\n', "synthesis.ys": script}
+    return {
+        "pins.lpf": "".join(pins) + f'FREQUENCY PORT "oscillator" {board.oscillator_mhz} MHZ;\n',
+        "synthesis.ys": script,
+    }
 
 
 def _xilinx(board: Board) -> dict[str, str]:
@@ -91,7 +95,7 @@ FLOWS = {
         sources=_ecp5,
         bitstream="hebbit.bit",
         tools=("nextpnr-ecp5", "ecppack"),
-        routing="--lpf pins.lpf --placer-heap-timingweight 30",
+        routing="--lpf pins.lpf --placer static",  # the default one scatters each lane's RAMs, and misses timing
         routed="--textcfg routed.config",
         resources={"luts": "TRELLIS_COMB", "ram_blocks": "DP16KD", "dsps": "MULT18X18D"},
     ),

@@ -45,7 +45,9 @@ def _streams(m: Module) -> list[Signal]:
         Assert(sequencer.granted + sweep.valid + sequencer.draining <= 1),
         Assert(sweep.valid | sequencer.draining | ~(ticking | by_column)),
         Assert(sequencer.granted | (host.waiting & ~host.finished)),
-        Assert(Mux(sweep.valid, sweep.unit <= Mux(by_column, sequencer.last_neuron, sequencer.last_row), ~sweep.unit.any())),
+        Assert(
+            Mux(sweep.valid, sweep.unit <= Mux(by_column, sequencer.last_neuron, sequencer.last_row), ~sweep.unit.any())
+        ),
         Assert(~ticking | (~sequencer.ending & (by_column | sequencer.pending))),
         Assert(core.neurons.o.valid == visits[-1]),
         Assert(Mux(firing, owed + sum(visits) <= begun, ~visits.any() & (owed <= sequencer.ending * SHAPE.neurons))),

@@ -61,6 +61,12 @@ class RegisterFile(Elaboratable):
             elif each.kind == "running":
                 with m.If(written | self.ticked):
                     m.d.sync += self[name].eq(Mux(self.ticked, following[name], given))
-        read = any_of([(this, self[name]) for this, name in zip(chosen, self._described, strict=True) if "r" in host.addresses.access(name)])
+        read = any_of(
+            [
+                (this, self[name])
+                for this, name in zip(chosen, self._described, strict=True)
+                if "r" in host.addresses.access(name)
+            ]
+        )
         m.d["sync" if host.addresses.shape.deep else "comb"] += host.read["registers"].eq(read)
         return m

@@ -3,7 +3,7 @@
 An address names an entry of up to 64 bits. Its top bits choose a region, and region 0 holds the registers.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -120,14 +120,14 @@ class AddressMap:
         kinds = {"constant": "r", "counter": "r", "command": "w"}
         return kinds.get(self.registers[name].kind, "w" if self.shape.compact else "rw")
 
-    def register_table(self) -> list[tuple[str, ...]]:
+    def register_table(self) -> Sequence[Sequence[str]]:
         """With a header, and with addresses in bytes, as on the AXI-Lite port."""
         return [("address", "register", "bits", "access", "meaning")] + [
             (self._in_bytes(name), name, f"{each.bits}{'s' * each.signed}", self.access(name), each.meaning)
             for name, each in self.registers.items()
         ]
 
-    def region_table(self) -> list[tuple[str, ...]]:
+    def region_table(self) -> Sequence[Sequence[str]]:
         def fields(layout: StructLayout) -> str:
             return ", ".join(f"{name} {each.width}{'s' * (each.shape == signed(each.width))}" for name, each in layout)
 

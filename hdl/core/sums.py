@@ -56,7 +56,9 @@ class Sums(wiring.Component):
         rams = [ram(m, f"sums{n}", sum_shape(shape), shape.neurons // shape.lanes) for n in range(shape.lanes)]
 
         with Stages(m, valid=add.valid | take.valid | host.clear, adding=add.valid, taking=take.valid) as s:
-            s.word = Mux(add.valid, add.word, Mux(take.valid, take.unit[shape.lane_bits :], host.index[: len(add.word)]))
+            s.word = Mux(
+                add.valid, add.word, Mux(take.valid, take.unit[shape.lane_bits :], host.index[: len(add.word)])
+            )
             s.unit, s.clear = take.unit, host.clear
             m.d.comb += gains.address.eq(add.unit)
             s.expect(gains.latency, gain=gains.data.gain)

@@ -12,7 +12,7 @@ DITHER_STEPS = {"first_dither": 0xC13FA9A9, "second_dither": 0x91E10DA5}
 
 def rule_values(shape: CoreShape, record: BinaryRecord, tick: int = 0) -> dict[str, int]:
     """A rule that does not fit is refused, and never rounded again."""
-    values = {}
+    values: dict[str, int] = {}
     for direction, half in record.halves.items():
         if (bits := half.threshold.bit_length()) > shape.integrator_bits:
             raise InputError(

@@ -7,7 +7,22 @@ from cyclopts import Parameter
 
 from ...sw_model.quantities import show
 from . import console
-from .options import DEFAULTS, NATIVE, Backend, Config, Dut, Json, Out, Sim, Synapse, Tdiffs, Top, Waves, numbers, trailing_config
+from .options import (
+    DEFAULTS,
+    NATIVE,
+    Backend,
+    Config,
+    Dut,
+    Json,
+    Out,
+    Sim,
+    Synapse,
+    Tdiffs,
+    Top,
+    Waves,
+    numbers,
+    trailing_config,
+)
 
 if TYPE_CHECKING:
     from ..pairing import Pairing, Row

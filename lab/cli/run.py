@@ -32,7 +32,14 @@ def run(
     folder = console.output(out)
     with backend.open() as opened, console.progress("Running") as progress:
         result = run(
-            network, seconds=seconds, seed=seed, backend=opened, threads=threads, record=bool(out), scratch=out, progress=progress
+            network,
+            seconds=seconds,
+            seed=seed,
+            backend=opened,
+            threads=threads,
+            record=bool(out),
+            scratch=out,
+            progress=progress,
         )
     if result.interrupted:
         print(f"hebbit: interrupted at {show(result.network.time_ms / 1000)} s", file=sys.stderr)
@@ -89,7 +96,8 @@ def reproduce(
     *,
     quick: Annotated[bool, Parameter(help="A shorter run.", show_default=False)] = False,
     small: Annotated[
-        bool, Parameter(help="256 neurons, which fit an FPGA core. Any --backend but native implies it.", show_default=False)
+        bool,
+        Parameter(help="256 neurons, which fit an FPGA core. Any --backend but native implies it.", show_default=False),
     ] = False,
     seed: Seed = 0,
     out: Out = None,

@@ -1,8 +1,9 @@
 """`hebbit verify`."""
 
 import shlex
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import Parameter
 
@@ -60,7 +61,8 @@ def verify(
             time_limit_s=limit,
             progress=progress,
         )
-    summary, advice = result.summary(), []
+    summary: dict[str, Any] = {}
+    advice = []
     if waveform := result.outcome.waveform:
         options = {"sim": sim, "seed": seed, "rounds": rounds, "top": top, "rate_hz": rate_hz} | vars(synapse)
         words = [f"--{name.replace('_', '-')}={value}" for name, value in options.items() if value is not None]
@@ -72,22 +74,19 @@ def verify(
     if not json:
         _show(result)
         print(*advice, sep="\n", end="\n" * bool(advice))
-    if folder:
-        result.save(folder)
-
     if formal:
         with console.progress("Proving") as progress:
             proofs = prove(record, rate_hz=rate_hz or 10, time_limit_s=time_limit_s or 600, progress=progress)
-        summary |= {"proofs": proofs.summary()["proofs"], "agree": result.agree and proofs.hold}
+        result = replace(result, proofs=proofs)
         if not json:
             _show_proofs(proofs)
-        if folder:
-            proofs.save(folder)
+    if folder:
+        result.save(folder)
     if json:
-        console.print_json(summary)
+        console.print_json(result.summary() | summary)
     else:
         console.print_written(folder)
-    return 0 if summary["agree"] else 1
+    return 0 if result.agree else 1
 
 
 def _show(result: "Verification") -> None:

@@ -15,7 +15,9 @@ EXPERIMENTS = {
 }
 
 
-def reproduce(name: str, *, quick: bool = False, small: bool = False, seed: int = 0, backend: "str | CoreBackend" = "native") -> "Findings":
+def reproduce(
+    name: str, *, quick: bool = False, small: bool = False, seed: int = 0, backend: "str | CoreBackend" = "native"
+) -> "Findings":
     """`small` is a network that fits an FPGA core, and is what any `backend` but the native one runs."""
     if name not in EXPERIMENTS:
         raise unknown("experiment", name, EXPERIMENTS)

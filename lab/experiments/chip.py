@@ -33,7 +33,9 @@ class Chip:
 
         # Interneurons fire in turn, at a density that follows a cosine.
         phases = np.linspace(0, 1, 1000)
-        turns = np.interp((np.arange(interneurons) + 0.5) / interneurons, phases + np.sin(2 * np.pi * phases) / (2 * np.pi), phases)
+        turns = np.interp(
+            (np.arange(interneurons) + 0.5) / interneurons, phases + np.sin(2 * np.pi * phases) / (2 * np.pi), phases
+        )
         theta = network.periodic(interneurons, rate_hz=1000 / CYCLE_MS, first_ms=turns * CYCLE_MS)
         network.connect(theta, self.cells, weight=-0.027 * (256 // interneurons))
         noise = network.poisson(noise_sources, rate_hz=900)
