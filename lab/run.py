@@ -26,8 +26,8 @@ if TYPE_CHECKING:
 
     from ..emulator.core.backends import CoreBackend
 
-_WEIGHT_SAMPLES, _MOST_WEIGHTS_WATCHED = 200, 10_000
-_MOST_WATCHED_ON_A_CORE = 500  # each is asked for by its address
+# Samples of the weights, and synapses in each. A core is asked for each by its address.
+_WATCHED, _WATCHED_ON_A_CORE = (200, 10_000), (40, 250)
 _VALUES_AT_ONCE = 2**16
 
 
@@ -164,10 +164,10 @@ def run(
             result.spikes[group.name] = network.record_spikes(
                 group, path=Path(result.scratch.name) / f"spikes_{group.name}.npy"
             )
-        every_ms = max(length_ms / _WEIGHT_SAMPLES, network.clock.tick_ms)
+        samples, most = _WATCHED if backend == "native" else _WATCHED_ON_A_CORE
+        every_ms = max(length_ms / samples, network.clock.tick_ms)
         for each in network.projections:
             if isinstance(each, Binary) and len(each):
-                most = _MOST_WEIGHTS_WATCHED if backend == "native" else _MOST_WATCHED_ON_A_CORE
                 some = np.random.default_rng(0).choice(len(each), min(len(each), most), replace=False)
                 result.bits[each.name] = network.record(each, "weights", every_ms=every_ms, only=some)
     try:
