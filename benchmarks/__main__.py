@@ -3,11 +3,15 @@ import sys
 from functools import partial
 from pathlib import Path
 
-from . import core, networks, synapse, workloads
+from . import core, networks, synapse, traces, workloads
 
 WORKLOADS = {"pairing": synapse.pairing_sweep, "mismatch": synapse.spread, "synapse-area": synapse.area}
 WORKLOADS |= {"start-up": networks.start_up, "replay": networks.an_hour_of_replay}
-WORKLOADS |= {name: partial(networks.against_brian2, name) for name in workloads.WORKLOADS}
+WORKLOADS |= {
+    name: partial(traces.against_peers if work.triplet else networks.against_brian2, name)
+    for name, work in workloads.WORKLOADS.items()
+}
+WORKLOADS |= {"trace-area": traces.area}
 WORKLOADS |= {"core-ecp5": partial(core.on_board, "ulx3s"), "core-ice40": partial(core.on_board, "icebreaker")}
 WORKLOADS |= {"core-rtl": core.against_cocotb}
 

@@ -25,12 +25,37 @@ def learn(level: str, end: str, bit: str) -> str:
     """
 
 
-def main(name: str, runs: int, folder: str) -> dict[str, object]:
-    work, began = WORKLOADS[name], time.perf_counter()
-    b2.BrianLogger.log_level_error()
-    b2.set_device("cpp_standalone", build_on_run=False)
-    b2.prefs.core.default_float_dtype = np.float32
-    b2.defaultclock.dt = 0.1 * b2.ms
+def triplet(work: object) -> tuple[list, object, object]:
+    """Traces are kept on the neurons, and decay by one multiplication a step. Returns the parts, cells and synapses."""
+    ticks, units = work.train(0)
+    source = b2.SpikeGeneratorGroup(work.inputs, units, ticks * 0.1 * b2.ms, sorted=True)
+    traces = b2.NeuronGroup(work.inputs, "dr1/dt = -r1 / (16.8*ms) : 1", method="exact")
+    marker = b2.Synapses(source, traces, on_pre="r1_post += 1")
+    marker.connect(j="i")
+    marker.pre.order = -2
+    cells = b2.NeuronGroup(
+        work.outputs,
+        "dv/dt = -v / (20*ms) : 1 (unless refractory)\ndo1/dt = -o1 / (33.7*ms) : 1\ndo2/dt = -o2 / (40*ms) : 1",
+        threshold="v >= 1",
+        reset="v = 0; o1 += 1; o2 += 1",
+        refractory=2 * b2.ms,
+        method="exact",
+    )
+    synapses = b2.Synapses(
+        source,
+        cells,
+        "w : 1",
+        on_pre=f"v_post += {work.weight} * w; w = clip(w - 3.5e-3 * o1_post, 0, 1)",
+        on_post="w = clip(w + r1 * (5.3e-3 + 8e-3 * o2_post), 0, 1)",
+    )
+    synapses.variables.add_reference("r1", traces, "r1", index="_presynaptic_idx")
+    sources, targets, _ = work.synapses()
+    synapses.connect(i=sources, j=targets)
+    synapses.w = 0.5
+    return [source, traces, marker, cells], cells, synapses
+
+
+def binary(work: object) -> tuple[list, object, object]:
     parts = []
 
     def given(side: int) -> tuple[object, object]:
@@ -79,6 +104,16 @@ def main(name: str, runs: int, folder: str) -> dict[str, object]:
     sources, targets, bits = work.synapses()
     synapses.connect(i=sources, j=targets)
     synapses.bit = bits.astype(bool)
+    return parts, post, synapses
+
+
+def main(name: str, runs: int, folder: str) -> dict[str, object]:
+    work, began = WORKLOADS[name], time.perf_counter()
+    b2.BrianLogger.log_level_error()
+    b2.set_device("cpp_standalone", build_on_run=False)
+    b2.prefs.core.default_float_dtype = np.float32
+    b2.defaultclock.dt = 0.1 * b2.ms
+    parts, post, synapses = (triplet if work.triplet else binary)(work)
     counter = b2.SpikeMonitor(post, record=False)
     b2.Network(*parts, synapses, counter).run(work.seconds * b2.second, namespace={"ms": b2.ms})
     b2.device.build(directory=folder, with_output=False)
@@ -94,8 +129,11 @@ def main(name: str, runs: int, folder: str) -> dict[str, object]:
         "cold_s": cold,
         "warm_s": float(np.median(wholes)),
         "post_hz": int(counter.num_spikes) / work.outputs / work.seconds,
-        "bits": hashlib.sha256(np.asarray(synapses.bit[:], np.uint8).tobytes()).hexdigest(),
-    }
+    } | (
+        {"mean_weight": float(np.mean(synapses.w[:]))}
+        if work.triplet
+        else {"bits": hashlib.sha256(np.asarray(synapses.bit[:], np.uint8).tobytes()).hexdigest()}
+    )
 
 
 if __name__ == "__main__":

@@ -16,13 +16,15 @@ import numpy as np
 
 from hebbit.emulator.network import BinaryRule, Half, Network, Spikes
 from hebbit.lab.replay import replay
+from hebbit.sw_model.trace import presets
 
 from .timing import RUNS, command_seconds, seconds
 from .workloads import WORKLOADS, Workload
 
 
-def build(work: Workload) -> Network:
-    network, rule = Network(), BinaryRule(Half(threshold=2))
+def build(work: Workload, rule: Any = None) -> Network:
+    network, triplet = Network(), presets.triplet(preset="hippocampal-all-to-all-minimal", weight_max=1)
+    rule = rule or (triplet if work.triplet else BinaryRule(Half(threshold=2)))
 
     def given(side: int, name: str) -> Any:
         ticks, units = work.train(side)
@@ -42,13 +44,14 @@ def build(work: Workload) -> Network:
     plastic = network.connect(
         pre, post, rule=rule, weight=work.weight, pairs=None if work.chance == 1 else pairs, name="plastic"
     )
-    plastic.weights = bits.reshape(plastic.weights.shape)
+    if not work.triplet:
+        plastic.weights = bits.reshape(plastic.weights.shape)
     network.run(ms=0.1)  # which sets the projections up, as Brian2 does before its loop
     return network
 
 
-def timed_run(work: Workload, threads: int) -> tuple[float, Network]:
-    network = build(work)
+def timed_run(work: Workload, threads: int, rule: Any = None) -> tuple[float, Network]:
+    network = build(work, rule)
     began = time.perf_counter()
     network.run(ms=1000 * work.seconds - 0.1, threads=threads)
     return time.perf_counter() - began, network

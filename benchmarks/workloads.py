@@ -21,6 +21,7 @@ class Workload:
     bias: float = 0
     kick: float = 0
     seconds: int = 10
+    triplet: bool = False  # the hippocampal minimal all-to-all rule, with weights that start at 0.5 in [0, 1]
 
     def train(self, side: int) -> tuple[np.ndarray, np.ndarray]:
         """The ticks and units of the pre (0) or post (1) side's Poisson spikes."""
@@ -42,16 +43,20 @@ class Workload:
 _DENSE = Workload("dense", 1024, 1024)
 _SPARSE = Workload("sparse", 4096, 4096, chance=0.1, weight=0.01, bias=0.575)
 _CHIP = Workload("chip", 1024, 1024, rate_hz=200, chance=21 / 1024, weight=0.02, kick=0.175)
+_TRIPLET = replace(_SPARSE, triplet=True, weight=0.0227, bias=0)
 
 WORKLOADS = {
     "dense": _DENSE,
     "sparse": _SPARSE,
     "chip": _CHIP,
+    "triplet": _TRIPLET,
     # Other shapes.
+    "triplet-one-percent": replace(_TRIPLET, chance=0.01, weight=0.185),
     "one-neuron": Workload("sparse", 1000, 1, weight=0.005, bias=0.5),
     "one-percent": replace(_SPARSE, chance=0.01, weight=0.07, bias=0.5),
     "dense-100-hz": replace(_DENSE, rate_hz=100, seconds=2),
     # Ten times the synapses.
+    "triplet-large": replace(_TRIPLET, inputs=12_960, outputs=12_960, weight=0.0074, seconds=2),
     "dense-large": replace(_DENSE, inputs=3240, outputs=3240, seconds=2),
     "sparse-large": replace(_SPARSE, inputs=12_960, outputs=12_960, weight=0.0033, seconds=2),
 }

@@ -7,7 +7,14 @@ from amaranth.lib import cdc, wiring
 from amaranth.lib.wiring import In, Out
 
 from ..sw_model.errors import InputError
-from ..sw_model.quantities import show
+from ..sw_model.quantities import Number, positive, show
+
+PORTS = {
+    "tick": "time advances one tick on this edge",
+    "pre": "a presynaptic spike",
+    "post": "a postsynaptic spike",
+    "overrun": "two edges of one input fell in one tick and were merged; stays high until reset",
+}
 
 
 def clocks_per_tick(clock_mhz: Fraction, tick_ms: Fraction) -> Fraction:
@@ -94,3 +101,21 @@ class Standalone(wiring.Component):
                 m.d.comb += inner.eq(outer) if member.flow == In else outer.eq(inner)
         m.d.comb += self.overrun.eq(catchers["pre"].overrun | catchers["post"].overrun)
         return m
+
+
+def on_a_clock(
+    synapse: wiring.Component, tick_ms: Fraction, clock_mhz: Number | None
+) -> tuple[wiring.Component, list[str]]:
+    """The synapse, wrapped if there is a `clock_mhz`; and what a header says of its timing."""
+    if clock_mhz is None:
+        return synapse, [
+            f"  A rising edge of clk with tick high is {show(tick_ms)} ms of the synapse's time. On that edge, pre and",
+            "  post say who spiked; they are ignored otherwise. tick may be high on every clock.",
+        ]
+    clock_mhz = positive(clock_mhz, "clock_mhz")
+    clocks = clocks_per_tick(clock_mhz, tick_ms)
+    return Standalone(synapse, clocks), [
+        f"  clk runs at {show(clock_mhz)} MHz, and a tick of {show(tick_ms)} ms is made every {show(clocks)} clocks.",
+        "  pre and post may be asynchronous. Each rising edge is one spike, in the first tick that is",
+        "  3 clocks or more after it. A pulse, and the gap after it, must each last 2 clocks.",
+    ]

@@ -1,4 +1,4 @@
-"""An export on an iCE40: its netlist, and what it costs on an HX8K."""
+"""An export's iCE40 netlist, and what it costs on an iCE40 HX8K or an ECP5."""
 
 import json
 import tempfile
@@ -14,17 +14,19 @@ from .verilog import Export
 
 @dataclass(frozen=True)
 class Cost:
-    """Logic cells (a LUT4, a carry and a flip-flop each), and the routed clock for each placement seed."""
+    """The routed clock for each placement seed. A cell is a LUT4, with its carry and its flip-flop."""
 
-    cells: int
     fmax_mhz: list[float]
+    cells: int
+    ram_blocks: int
+    multipliers: int = 0
 
 
 @contextmanager
-def _synthesised(export: Export, then: str) -> Iterator[Path]:
+def _synthesised(export: Export, then: str, script: str = "synth_ice40") -> Iterator[Path]:
     with tempfile.TemporaryDirectory(prefix="hebbit-") as name:
         (Path(name) / "design.v").write_text(export.text)
-        yowasp.run("yosys", Path(name), "-q", "-p", f"synth_ice40 -top {export.module}; {then}", "design.v")
+        yowasp.run("yosys", Path(name), "-q", "-p", f"{script} -top {export.module}; {then}", "design.v")
         yield Path(name)
 
 
@@ -38,12 +40,22 @@ def ice40_netlist(export: Export) -> dict[str, str]:
         }
 
 
-def ice40_cost(export: Export, seeds: Iterable[int] = range(1, 6)) -> Cost:
-    with _synthesised(export, "write_json design.json") as folder:
-        reports = []
+def ice40_cost(export: Export, seeds: Iterable[int] = range(1, 6), *, block_ram: bool = True) -> Cost:
+    script = "synth_ice40" if block_ram else "synth_ice40 -nobram"
+    return _cost(export, seeds, script, "nextpnr-ice40 --hx8k --package ct256", ("ICESTORM_LC", "ICESTORM_RAM"))
+
+
+def ecp5_cost(export: Export, seeds: Iterable[int] = range(1, 6)) -> Cost:
+    device = "nextpnr-ecp5 --25k --package CABGA381 --speed 6 --lpf-allow-unconstrained"
+    return _cost(export, seeds, "synth_ecp5 -nowidelut", device, ("TRELLIS_COMB", "DP16KD", "MULT18X18D"))
+
+
+def _cost(export: Export, seeds: Iterable[int], script: str, router: str, cells: tuple[str, ...]) -> Cost:
+    (tool, *device), reports = router.split(), []
+    with _synthesised(export, "write_json design.json", script) as folder:
         for seed in seeds:
-            options = f"--hx8k --package ct256 --freq 100 --timing-allow-fail --seed {seed}"
-            yowasp.run("nextpnr-ice40", folder, *options.split(), "--json", "design.json", "--report", "report.json")
+            options = f"--freq 100 --timing-allow-fail --seed {seed} --json design.json --report report.json"
+            yowasp.run(tool, folder, *device, *options.split())
             reports.append(json.loads((folder / "report.json").read_text()))
     clocks = [min(clock["achieved"] for clock in report["fmax"].values()) for report in reports]
-    return Cost(reports[0]["utilization"]["ICESTORM_LC"]["used"], clocks)
+    return Cost(clocks, *(reports[0]["utilization"][cell]["used"] for cell in cells))

@@ -27,6 +27,7 @@ class Export:
     text: str
     inputs: dict[str, int]
     outputs: dict[str, int]
+    latency: int = 0
 
 
 def check_module_name(name: str) -> None:
@@ -58,7 +59,13 @@ def _no_zeros_in_memories() -> AbstractContextManager:
 
 
 def export(
-    component: wiring.Component, module: str, *, title: str, ports: Mapping[str, str], notes: Iterable[str]
+    component: wiring.Component,
+    module: str,
+    *,
+    title: str,
+    ports: Mapping[str, str],
+    notes: Iterable[str],
+    latency: int = 0,
 ) -> Export:
     """Convert `component`, under a comment of its `title`, `notes`, and what each of its `ports` means."""
     body = convert(component, module)
@@ -88,7 +95,7 @@ def export(
     ]
     header = "".join(f"// {line}".rstrip() + "\n" for line in comment)
     lint_off, lint_on = ("".join(f"/* verilator lint_{to} {rule} */\n" for rule in _LINT) for to in ("off", "on"))
-    return Export(module, f"{header}\n{lint_off}\n{body}\n{lint_on}", inputs, outputs)
+    return Export(module, f"{header}\n{lint_off}\n{body}\n{lint_on}", inputs, outputs, latency)
 
 
 def aligned(rows: Sequence[Sequence[str]]) -> list[str]:

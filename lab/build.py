@@ -1,7 +1,7 @@
 """Building a bitstream, and its report."""
 
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -33,7 +33,7 @@ class Built:
             "available": {name: available for name, (_, available) in result.used.items()},
             "failure": result.failure,
             "board": result.board.name,
-            "core": asdict(result.core),
+            "core": result.core.describe(),
             "bits_a_synapse": result.core.synapse_bits,
             "seed": self.seed,
         }

@@ -7,13 +7,16 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
-from ..sw_model.binary import BinaryRecord, BinaryRule, Exponential, Formula, Half, Tabulated, quantise
+from ..sw_model.binary import BinaryRecord, BinaryRule, Exponential, Formula, Half, Tabulated
 from ..sw_model.binary.rule import DIRECTIONS
 from ..sw_model.binary.shapes import Shape
 from ..sw_model.errors import InputError, located, unknown
 from ..sw_model.quantities import Number, non_negative, positive
+from ..sw_model.rules import Rule, quantise
+from ..sw_model.trace import TraceRecord
 from .files import read_text
-from .measurements import read_decay
+from .measurements import read_points
+from .trace_config import TRACE_RULES, trace_rule
 
 _NUMBER_KEYS = ["window_ms", "threshold", "leak_per_s"]
 _SHAPE_KEYS = ["decay", "tau_ms"]
@@ -39,16 +42,23 @@ def checked(table: object, known: Iterable[str]) -> dict[str, Any]:
     return dict(table)
 
 
-def synapse_rule(table: object, overrides: Mapping[str, Any], folder: Path) -> BinaryRule:
+def synapse_rule(table: object, overrides: Mapping[str, Any], folder: Path) -> Rule:
     """The rule of a `[synapse]` table. `overrides` beat both it and its `ltp` and `ltd` tables.
 
     A file that it names is looked for in `folder`.
     """
     if isinstance(table, dict):
-        if str(name := table.get("rule", "binary")).lower() != "binary":
-            raise unknown("rule", name, ["binary"])
+        name = str(table.get("rule", "trace" if table.keys() & {"on_pre", "on_post"} else "binary")).lower()
+        if name not in ("binary", *TRACE_RULES):
+            raise unknown("rule", table["rule"], ["binary", *TRACE_RULES])
         if "tick_ms" in table:
             raise InputError("tick_ms belongs at the top of the file")
+        if name != "binary":
+            if foreign := overrides.keys() - {"weight"}:
+                raise InputError(f"the option for {min(foreign)} is for the binary rule, and this is a {name} rule")
+            return trace_rule(
+                name, {key: value for key, value in table.items() if key != "rule"} | dict(overrides), folder
+            )
         if terms := set(table) & {"alpha", "beta", "leak_per_pairing"}:
             raise InputError(f"{min(terms)} holds at one rate only, so it is an option; here, give leak_per_s")
     synapse = checked(table, ["rule", *_HALF_KEYS, *_RULE_KEYS, *DIRECTIONS])
@@ -81,7 +91,9 @@ def _shape(folder: Path, decay: object = None, tau_ms: Number | None = None) -> 
     if isinstance(decay, list):
         return Tabulated(decay)
     if isinstance(decay, str) and "." in decay:
-        return read_decay(folder / decay)
+        points = read_points(folder / decay)
+        with located(folder / decay):
+            return Tabulated(points)
     if name not in (None, "quadratic"):
         raise unknown("decay", decay, ["quadratic", "exponential", "FILE.csv"])
     return None
@@ -100,9 +112,9 @@ def load_synapse(
     beta: Number | None = None,
     rate_hz: Number | None = None,
     integrator_bits: int | None = None,
-    weight: int | None = None,
-) -> BinaryRecord:
-    """The quantised synapse of a TOML file, or of the defaults. Each keyword overrides both directions.
+    weight: Number | None = None,
+) -> Any:
+    """The record of a TOML file's synapse, of either kind, or of the default binary one. Keywords override the file.
 
     `leak_per_pairing`, or `alpha` with `beta`, give the leak in the formula's own terms, and need `rate_hz`.
     """
@@ -121,10 +133,11 @@ def load_synapse(
     given: dict[str, Any] = {"window_ms": window_ms, "threshold": threshold, "leak_per_s": leak_per_s}
     given |= {"tau_ms": tau_ms, "integrator_bits": integrator_bits, "weight": weight}
     overrides = {key: value for key, value in given.items() if value is not None}
+    # First alone, so that a bad option is not put down to the file. What a weight may be depends on the rule.
     rule, document = (
-        synapse_rule(overrides, {}, Path()),
+        synapse_rule({key: overrides[key] for key in overrides if key != "weight" or not config}, {}, Path()),
         {},
-    )  # first alone, so that a bad one is not put down to the file
+    )
     if config is not None:
         with located(config):
             document = read_toml(Path(config))
@@ -137,8 +150,17 @@ def load_synapse(
     return quantise(rule, tick_ms=document.get("tick_ms", 0.1) if tick_ms is None else tick_ms)
 
 
-def describe(record: BinaryRecord) -> dict[str, Any]:
+def binary_only(record: BinaryRecord | TraceRecord, what: str) -> BinaryRecord:
+    if isinstance(record, TraceRecord):
+        raise InputError(f"{what} is for the binary rule, and this is a trace rule")
+    return record
+
+
+def describe(record: BinaryRecord | TraceRecord) -> dict[str, Any]:
     """The parameters as a result's record has them."""
+    if isinstance(record, TraceRecord):
+        rows = {name: {"asked": asked, "achieved": achieved} for name, asked, achieved, _ in record.comparison()}
+        return {"tick_ms": record.tick_ms, "values": rows, "integers": record.integers()}
 
     def plain(rule: BinaryRule) -> dict[str, Any]:
         halves = {name: {key: getattr(half, key) for key in _NUMBER_KEYS} for name, half in rule.halves.items()}

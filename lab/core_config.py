@@ -8,9 +8,12 @@ from typing import Any
 from ..hdl.board.boards import find_board
 from ..hdl.core.shape import MAX_INTEGRATOR_BITS, CoreShape
 from ..hdl.core.values import rule_values
-from ..sw_model.binary import BinaryRecord
 from ..sw_model.errors import InputError, located
+from ..sw_model.rules import Record
+from ..sw_model.trace import TraceRecord
 from .config import checked, load_synapse, read_toml
+
+_TRACE_LANES = 4
 
 
 def load_core(
@@ -19,13 +22,16 @@ def load_core(
     board: str | None = None,
     synapse: Mapping[str, Any] | None = None,
     **sizes: Any,
-) -> tuple[CoreShape, BinaryRecord]:
+) -> tuple[CoreShape, Record]:
     """The shape, and a rule that it holds. `sizes` beat the file's `[core]`, which beats the `board`'s default.
 
     If there is a `[synapse]` table, or `synapse` has keywords of `load_synapse`, then widths that are not given are
     what that rule needs. Otherwise the rule is the default one, at the core's width.
     """
-    base, names = find_board(board).core if board else CoreShape(), [each.name for each in fields(CoreShape)]
+    base, names = (
+        find_board(board).core if board else CoreShape(),
+        [each.name for each in fields(CoreShape) if each.name != "rule"],
+    )
     options = {key: value for key, value in (synapse or {}).items() if value is not None}
     record, document = load_synapse(config, **options), {}
     given = {key: value for key, value in checked(sizes, names).items() if value is not None}
@@ -33,6 +39,13 @@ def load_core(
         with located(f"{config}: [core]"):
             document = read_toml(Path(config))
             given = checked(document.get("core", {}), names) | given
+
+    if isinstance(record, TraceRecord):  # a lane then takes several multipliers
+        base = replace(base, lanes=min(base.lanes, _TRACE_LANES), rule=record)
+    if isinstance(neurons := given.get("neurons"), int) and 0 < neurons < base.lanes:
+        given.setdefault("lanes", neurons)
+    if base.rule:
+        return replace(base, **given), record
 
     halves = record.halves.values()
     needed: dict[str, Any] = {"window_bits": max(base.window_bits, *(half.window.bit_length() for half in halves))}
@@ -43,8 +56,6 @@ def load_core(
                 f"the rule's integrators have {needed['integrator_bits']} bits, and a core's at most "
                 f"{MAX_INTEGRATOR_BITS}; set the synapse's integrator_bits"
             )
-    if isinstance(neurons := given.get("neurons"), int) and 0 < neurons < base.lanes:
-        needed["lanes"] = neurons
     shape = replace(base, **needed | given)
     if not has_rule:
         record = load_synapse(config, **options, integrator_bits=shape.integrator_bits)

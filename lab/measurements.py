@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..emulator.spikes import UNIT_MS
-from ..sw_model.binary import Tabulated
 from ..sw_model.errors import InputError, located
 from ..sw_model.quantities import Number, exact, show
 from ..sw_model.ticks import as_written
@@ -51,11 +50,11 @@ def read_counts(path: str | Path, *, rate_hz: Number | None = None) -> Counts:
         return Counts(tdiff_ms, n)
 
 
-def read_decay(path: Path) -> Tabulated:
+def read_points(path: Path) -> list[tuple[float, float]]:
     """A table of `tdiff_ms` and `decay`."""
     with located(path):
         table, tdiff_ms, column = _against_tdiff(path, _DECAY, "decay")
-        return Tabulated(zip(tdiff_ms.tolist(), table.columns(column)[0].tolist(), strict=True))
+        return list(zip(tdiff_ms.tolist(), table.columns(column)[0].tolist(), strict=True))
 
 
 def _against_tdiff(path: Path, wanted: re.Pattern[str], name: str) -> tuple[Table, NDArray[np.float64], int]:

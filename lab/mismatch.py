@@ -14,7 +14,7 @@ from ..sw_model.binary.model import delay_curve
 from ..sw_model.binary.spread import first_flips
 from ..sw_model.errors import InputError
 from ..sw_model.quantities import Number, non_negative, whole
-from .config import describe
+from .config import binary_only, describe
 from .files import Output
 from .pairing import Row, pairing
 
@@ -84,7 +84,7 @@ def mismatch(
     Each value of each direction is scaled by a log-normal factor of its own, with median 1. A spread is the
     standard deviation of that factor's logarithm, so 0.1 is about 10%.
     """
-    record = record or quantise()
+    record = binary_only(record or quantise(), "mismatch")
     if record.asked.integrator_bits is not None:
         raise InputError("mismatch stands for analog devices, which have no integrator_bits; leave that out")
     given = {"window": window_spread, "threshold": threshold_spread, "leak": leak_spread}

@@ -106,10 +106,11 @@ def _connect(network: Network, name: str, table: object, folder: Path) -> tuple[
         if isinstance(keys.get("pairs"), str):
             with located(folder / keys["pairs"]):
                 listed = _read_pairs(folder / keys["pairs"])
-            if ("weight" in listed and "weight" in keys) or ("bit" in listed and "weights" in settings):
+            learned = [listed.pop(name) for name in ("bit", "learned") if name in listed]
+            if ("weight" in listed and "weight" in keys) or len(learned) + ("weights" in settings) > 1:
                 raise InputError("the weights are given both here and in the file of pairs")
-            if "bit" in listed:
-                settings["weights"] = listed.pop("bit")
+            if learned:
+                settings["weights"] = learned[0]
             keys |= listed
         if "synapse" in keys:
             keys["rule"] = synapse_rule(keys.pop("synapse"), {}, folder)
@@ -119,7 +120,7 @@ def _connect(network: Network, name: str, table: object, folder: Path) -> tuple[
 
 
 def _read_pairs(path: Path) -> dict[str, Any]:
-    """A table of `pre`, `post` and perhaps `weight` or `bit`."""
+    """A table of `pre`, `post` and perhaps `weight`, or a plastic synapse's `bit` or `learned` weight."""
     table = read_table(path, is_header=lambda names: {"pre", "post"} <= {_PAIR_COLUMNS.get(name) for name in names})
     if not table.header:
         raise InputError("it needs a header with the columns pre and post")
@@ -127,6 +128,6 @@ def _read_pairs(path: Path) -> dict[str, Any]:
     for name in set(header) - {"weight", "bit"}:
         if re.match("w|delay|bits", name):  # other columns are remarks, but these were meant to have an effect
             raise unknown("column", name, ["pre", "post", "weight", "bit"])
-    names = [name for name in ("pre", "post", "weight", "bit") if name in header]
+    names = [name for name in ("pre", "post", "weight", "bit", "learned") if name in header]
     pre, post, *values = table.columns(*map(header.index, names))
     return {"pairs": (pre, post), **dict(zip(names[2:], values, strict=True))}

@@ -15,7 +15,7 @@ from ..sw_model.binary import BinaryRecord, Formula, Half, quantise
 from ..sw_model.binary.pairing import MAX_PAIRINGS, count_pairings, period_ticks
 from ..sw_model.errors import InputError
 from ..sw_model.quantities import Number, exact, nearest, positive, show, whole
-from .config import describe
+from .config import binary_only, describe
 from .files import Output
 from .measurements import Counts
 
@@ -151,7 +151,7 @@ def pairing(
     `measured` counts are drawn over the curve. With a `backend` other than the native one, the RTL is that FPGA core,
     and `sim` is not used.
     """
-    record = record or quantise()
+    record = binary_only(record or quantise(), "counting pairings")
     most = whole(max_pairings, "max_pairings", 1, MAX_PAIRINGS)
     periods = {rate: period_ticks(rate, record.tick_ms, most) for rate in _numbers(rate_hz, "rate_hz", MAX_ROWS)}
     shortest = min(periods.values())

@@ -12,6 +12,7 @@ from ..hdl.formal import PROVED, Obligation, Part, Proof, prove_all
 from ..sw_model.binary import BinaryRecord, BinaryRule, quantise
 from ..sw_model.binary.pairing import period_ticks
 from ..sw_model.quantities import Number, positive, show
+from .config import binary_only
 from .files import Output
 
 _NARROW = "not claimed: a narrow integrator's count need not be the formula's"
@@ -43,7 +44,7 @@ def prove(
     progress: Progress | None = None,
 ) -> Proofs:
     """Prove every obligation, each within the time limit. The proofs hold for all time, not to some depth."""
-    record = record or quantise()
+    record = binary_only(record or quantise(), "--formal")
     limit = float(positive(time_limit_s, "time_limit_s"))
     results = prove_all(obligations(record, rate_hz), time_limit_s=limit, at_once=available_cores(), progress=progress)
     narrow = [direction for direction, half in record.halves.items() if not half.exact]

@@ -3,15 +3,16 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 from numpy.typing import NDArray
 
 from ..emulator.cosim.outcome import Outcome, Progress
 from ..emulator.network import Network
 from ..emulator.spikes import Events, Spikes
+from ..emulator.trace.replay import replay_traced
 from ..sw_model.binary import BinaryRecord, quantise
 from ..sw_model.errors import located
 from ..sw_model.quantities import Number, exact
+from ..sw_model.rules import Record
 from .config import describe
 from .files import Output
 
@@ -21,16 +22,21 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Replay:
-    """`weights[pre][post]` are the final state bits. The events count how often an integrator reached its threshold."""
+    """`weights[pre][post]` are the final ones.
 
-    record: BinaryRecord
+    The events count how often a binary synapse's integrator reached its threshold, and `saturations` how often a trace
+    was clamped. Each is None for the other kind of synapse.
+    """
+
+    record: Record
     pre: Events
     post: Events
     origin_ms: float
-    weights: NDArray[np.integer]
-    ltp_events: int
-    ltd_events: int
+    weights: NDArray
+    ltp_events: int | None
+    ltd_events: int | None
     rtl: Outcome | None
+    saturations: int | None = None
 
     @property
     def agree(self) -> bool:
@@ -42,8 +48,11 @@ class Replay:
             "pre_ids": self.pre.units,
             "post_ids": self.post.units,
             "weights": self.weights,
-            "ltp_events": self.ltp_events,
-            "ltd_events": self.ltd_events,
+            **{
+                key: getattr(self, key)
+                for key in ("ltp_events", "ltd_events", "saturations")
+                if getattr(self, key) is not None
+            },
             "merged": self.pre.merged + self.post.merged,
             "origin_ms": self.origin_ms,
             "parameters": describe(self.record),
@@ -52,9 +61,15 @@ class Replay:
 
     def figure(self) -> "Figure":
         """One synapse's insides against time, or the weights of several."""
-        from .figures.replay import synapse_figure, weights_figure
+        from .figures.replay import synapse_figure, trace_figure, weights_figure
 
-        return synapse_figure(self) if self.weights.size == 1 else weights_figure(self)
+        if self.weights.size != 1:
+            return weights_figure(self)
+        return (
+            synapse_figure(self, self.record)
+            if isinstance(self.record, BinaryRecord)
+            else trace_figure(self, self.record)
+        )
 
     def save(self, out: Output) -> None:
         rows = ([unit, *row.tolist()] for unit, row in zip(self.pre.units, self.weights, strict=True))
@@ -66,7 +81,7 @@ class Replay:
 
 
 def replay(
-    record: BinaryRecord | None = None,
+    record: Record | None = None,
     *,
     pre: Spikes,
     post: Spikes,
@@ -83,6 +98,11 @@ def replay(
     with located("post"):
         post_events = post.events(record.tick_ms, origin_ms=origin_ms, merge=merge)
 
+    origin = float(exact(origin_ms, "origin_ms"))
+    if not isinstance(record, BinaryRecord):
+        traced, outcome = replay_traced(record, pre_events, post_events, sim=sim, waves=waves, progress=progress)
+        return Replay(record, pre_events, post_events, origin, traced.weights, None, None, outcome, traced.saturations)
+
     network = Network(tick_ms=record.tick_ms)
     synapses = network.connect(
         network.given(pre_events, name="pre"), network.given(post_events, name="post"), rule=record
@@ -96,5 +116,4 @@ def replay(
         from ..emulator.binary.replay import replay_in_rtl
 
         outcome = replay_in_rtl(record, pre_events, post_events, weights, sim=sim, waves=waves, progress=progress)
-    origin = float(exact(origin_ms, "origin_ms"))
     return Replay(record, pre_events, post_events, origin, weights, ltp_events, ltd_events, outcome)

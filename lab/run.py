@@ -2,7 +2,7 @@
 
 import tempfile
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,9 +14,10 @@ from ..emulator.cosim.outcome import Progress
 from ..emulator.network import Network
 from ..emulator.network.part import is_name
 from ..emulator.network.populations import Lif
-from ..emulator.network.projections import Binary
+from ..emulator.network.projections import Binary, Plastic
 from ..emulator.network.recorders import SpikeRecorder, StateRecorder
-from ..sw_model.errors import InputError, located
+from ..emulator.network.traced import Traced
+from ..sw_model.errors import InputError, ToolError, located
 from ..sw_model.quantities import Number, non_negative, show
 from .files import Output
 from .network_file import load_network
@@ -39,6 +40,7 @@ class Run:
     start_ms: float
     backend: "str | CoreBackend" = "native"
     interrupted: bool = False
+    failure: ToolError | None = None  # of a board, after some of the run
     spikes: dict[str, SpikeRecorder] = field(default_factory=dict)
     states: dict[str, StateRecorder] = field(default_factory=dict)
     bits: dict[str, StateRecorder] = field(default_factory=dict)
@@ -64,6 +66,11 @@ class Run:
                 if isinstance(each, Binary)
                 else {}
             )
+            | (
+                {"mean_weight": each.weights.sum() / max(len(each), 1), "saturations": each.saturations}
+                if isinstance(each, Traced)
+                else {}
+            )
             for each in network.projections
         }
         return {
@@ -83,7 +90,7 @@ class Run:
     def _core(self) -> dict[str, Any]:
         if isinstance(self.backend, str) or not self.backend.shape:
             return {}
-        return {"core": asdict(self.backend.shape), "counters": dict(self.backend.counters)}
+        return {"core": self.backend.shape.describe(), "counters": dict(self.backend.counters)}
 
     def figure(self) -> "Figure":
         from .figures.network import run_figure
@@ -111,9 +118,11 @@ class Run:
         for name, states in self.states.items():
             out.table(f"record_{name}{since}", ["time_ms", *states.only], _rows(states.times_ms, *states.values.T))
         for each in self.network.projections:
-            if isinstance(each, Binary):
+            if isinstance(each, Binary | Traced):
                 out.table(
-                    f"weights_{each.name}{since}", ["pre", "post", "bit"], _rows(*each.pairs, each.weights.ravel())
+                    f"weights_{each.name}{since}",
+                    ["pre", "post", "bit" if isinstance(each, Binary) else "learned"],
+                    _rows(*each.pairs, each.weights.ravel()),
                 )
         out.record(f"run{since}", self.summary())
         out.figure(f"run{since}", self.figure())
@@ -130,7 +139,7 @@ def run(
     scratch: Path | None = None,
     progress: Progress | None = None,
 ) -> Run:
-    """Run a TOML file's network, or go on from a `.npz` checkpoint. Ctrl-C gives the run so far.
+    """Run a TOML file's network, or go on from a `.npz` checkpoint. Ctrl-C, or a lost board, gives the run so far.
 
     Recordings stream to a temporary folder, in `scratch` if that is given.
     """
@@ -167,15 +176,15 @@ def run(
         samples, most = _WATCHED if backend == "native" else _WATCHED_ON_A_CORE
         every_ms = max(length_ms / samples, network.clock.tick_ms)
         for each in network.projections:
-            if isinstance(each, Binary) and len(each):
+            if isinstance(each, Plastic) and len(each):
                 some = np.random.default_rng(0).choice(len(each), min(len(each), most), replace=False)
                 result.bits[each.name] = network.record(each, "weights", every_ms=every_ms, only=some)
     try:
         network.run(ms=length_ms, backend=backend, threads=threads, progress=progress)
-    except KeyboardInterrupt:
+    except (KeyboardInterrupt, ToolError) as error:
         if network.time_ms == result.start_ms:
             raise
-        result.interrupted = True
+        result.interrupted, result.failure = True, error if isinstance(error, ToolError) else None
     return result
 
 

@@ -6,20 +6,23 @@ from pathlib import Path
 from typing import Any
 
 from ..emulator.binary.coverage import FLIP
-from ..emulator.binary.design import netlist_design, synapse_design
+from ..emulator.binary.design import synapse_design
 from ..emulator.binary.scenes import random_check
+from ..emulator.cosim.check import Check
 from ..emulator.cosim.coverage import Coverage
 from ..emulator.cosim.design import Design
 from ..emulator.cosim.outcome import Outcome, Progress, Score
 from ..emulator.cosim.testbench import plain_testbench
 from ..emulator.cosim.user_design import user_design
-from ..hdl.binary import LATENCY
+from ..emulator.trace import scenes as trace_scenes
+from ..hdl.export import any_synapse_verilog
 from ..hdl.verilog import Export
 from ..sw_model.binary import BinaryRecord, HalfRecord, quantise
 from ..sw_model.binary.rule import MAX_BITS
 from ..sw_model.errors import InputError
 from ..sw_model.quantities import Number, positive, whole
-from .config import describe
+from ..sw_model.rules import Record
+from .config import binary_only, describe
 from .files import Output
 from .proofs import Proofs
 
@@ -36,7 +39,7 @@ class Run:
 class Verification:
     """`runs` has the designs that were simulated, by name. They stop at the first that differs from the model."""
 
-    record: BinaryRecord
+    record: Record
     seed: int
     runs: dict[str, Run]
     proofs: Proofs | None = None
@@ -77,7 +80,7 @@ class Verification:
 
 
 def verify(
-    record: BinaryRecord | None = None,
+    record: Record | None = None,
     *,
     sim: str = "icarus",
     seed: int = 0,
@@ -98,10 +101,13 @@ def verify(
     limit = None if time_limit_s is None else float(positive(time_limit_s, "time_limit_s"))
     if dut and netlist:
         raise InputError("--netlist is for our own Verilog, and does not go with --dut")
+    designs: dict[str, tuple[Design, Record]]
     if dut:
-        designs = {"your design": (user_design(dut, top), record)}
+        designs = {"your design": (user_design(dut, top), binary_only(record, "--dut"))}
     elif netlist:
-        designs = {"netlist": (netlist_design(record), record)}
+        designs = {"netlist": (Design.synthesised(any_synapse_verilog(record)), record)}
+    elif not isinstance(record, BinaryRecord):
+        designs = {"constants": (Design.of(any_synapse_verilog(record)), record)}
     else:
         roomy = replace(record, ltp=_roomy(record.ltp), ltd=_roomy(record.ltd))
         designs = {"constants": (synapse_design(record), record), "ports": (synapse_design(roomy, tunable=True), roomy)}
@@ -109,7 +115,7 @@ def verify(
     runs: dict[str, Run] = {}
     for name, (design, parameters) in designs.items():
         options = {"patience": _GATE_LEVEL_PATIENCE} if netlist else {}
-        check, coverage = random_check(design, parameters, seed=seed, rounds=rounds, **options)
+        check, coverage = _random_check(design, parameters, seed=seed, rounds=rounds, **options)
         if dut and (stuck := [bin for bin in coverage.waived if bin.endswith(FLIP)]):
             raise InputError(
                 f"with these parameters no burst of spikes brings about {stuck[0]}, so `state` would show nothing; "
@@ -122,11 +128,17 @@ def verify(
     return Verification(record, seed, runs)
 
 
-def testbench(record: BinaryRecord, export: Export, *, seed: int = 0) -> str:
+def testbench(record: Record, export: Export, *, seed: int = 0) -> str:
     """A self-checking bench in plain Verilog for an `export` of `record`, with one round of `verify`'s stimulus."""
     if "tick" not in export.inputs:
         raise InputError("the bench drives the tick port, so --testbench does not go with --clock-mhz")
-    return plain_testbench(random_check(Design.of(export, LATENCY), record, seed=seed, rounds=1)[0])
+    return plain_testbench(_random_check(Design.of(export), record, seed=seed, rounds=1)[0])
+
+
+def _random_check(design: Design, record: Record, *, seed: int, rounds: int, **options: int) -> tuple[Check, Coverage]:
+    if isinstance(record, BinaryRecord):
+        return random_check(design, record, seed=seed, rounds=rounds, **options)
+    return trace_scenes.random_check(design, record, seed=seed, rounds=rounds)
 
 
 def _roomy(half: HalfRecord) -> HalfRecord:

@@ -6,7 +6,7 @@ from hebbit.emulator.network import BinaryRule, Half, Network, Spikes
 from hebbit.sw_model.binary import Exponential
 
 
-def random_network(seed, bits=None, most=12):
+def random_network(seed, bits=None, most=12, traced=None):
     """Up to `most` units in a group: so up to 2 × `most` neurons, and 6 × `most` + 3 rows."""
     random, network = np.random.default_rng(seed), Network(tick_ms=1, seed=seed)
     raster = random.random((400, random.integers(1, most + 1))) < 0.1
@@ -34,6 +34,7 @@ def random_network(seed, bits=None, most=12):
         for _ in range(2)
     ]
     rule, last = BinaryRule(*halves, integrator_bits=bits or [None, 4, 9][random.integers(3)]), network.groups[-1].name
+    rule = traced or rule
     for pre, post in ("given", "a"), ("poisson", last), ("periodic", "a"), ("a", last), ("b", "a"):
         if pre == "b" != last:
             continue
@@ -44,7 +45,8 @@ def random_network(seed, bits=None, most=12):
         if pre == "given" or random.integers(3):
             weight = random.uniform(0.2, 0.9) if from_source else random.uniform(-0.5, 0.5)
             projection = network.connect(network[pre], network[post], rule=rule, weight=weight, **options)
-            projection.weights = random.integers(0, 2, projection.weights.shape)
+            shape = projection.weights.shape
+            projection.weights = random.uniform(0.25, 1, shape) if traced else random.integers(0, 2, shape)
         else:  # at times strong enough to saturate
             projection = network.connect(network[pre], network[post], weight=0, **options)
             choices = [0, random.choice([-0.3, -8]), *[random.choice([0.5, 8])] * (pre == "poisson")]

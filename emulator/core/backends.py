@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager
 
 from ...hdl.core.shape import CoreShape
-from ...sw_model.errors import InputError, unknown
-from ...sw_model.quantities import Number, positive
+from ...sw_model.errors import InputError, located, unknown
+from ...sw_model.quantities import Number, positive, show
 from ..cosim.outcome import Progress
 from ..interrupts import interrupts_deferred
 from ..network.part import Clock, Group
@@ -59,11 +59,15 @@ class CoreBackend(ABC):
                 with interrupts_deferred() as interrupted:
                     stretch = Stretch(clock, groups, placement, recorders)
                     try:
-                        driver = Driver(port)
+                        with located(placement.plastic[0][0].name if placement.plastic else "the network"):
+                            driver = Driver(port, placement.trace_rule)
                         stretch.run(driver, stop, go_on)
                     except LinkError as error:
                         if (failures := failures + 1) == _ATTEMPTS:
-                            raise LinkError(f"{error}, at the last of {_ATTEMPTS} attempts. {_ADVICE}") from None
+                            stopped = f"The network has stopped at {show(clock.now * clock.tick_ms)} ms"
+                            raise LinkError(
+                                f"{error}, at the last of {_ATTEMPTS} attempts. {_ADVICE}. {stopped}"
+                            ) from None
                         log.warning("Starting again from %g ms, since %s", float(clock.now * clock.tick_ms), error)
                         continue
                     self.shape, failures = driver.shape, 0
@@ -71,7 +75,7 @@ class CoreBackend(ABC):
                     stretch.commit()
 
 
-_ADVICE = "Check the port and the cable, and that the board has hebbit's bitstream. The network is as it was before"
+_ADVICE = "Check the port and the cable, and that the board has hebbit's bitstream"
 
 
 class Rtl(CoreBackend):

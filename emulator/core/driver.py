@@ -9,7 +9,9 @@ from numpy.typing import ArrayLike, NDArray
 from ...hdl.board.protocol import LAST
 from ...hdl.core.registers import IDENTITY, AddressMap
 from ...hdl.core.shape import CoreShape
+from ...hdl.core.values import require_rule
 from ...sw_model.errors import ToolError
+from ...sw_model.trace import TraceRecord
 
 Addresses = NDArray[np.int64]
 Entries = NDArray[np.uint64]
@@ -32,14 +34,15 @@ class Port(Protocol):
 
 
 class Driver:
-    """It asks the core for its `shape`."""
+    """It asks the core for its `shape`. A core for a trace `rule` knows only a hash of it, so that must be given."""
 
-    def __init__(self, port: Port) -> None:
+    def __init__(self, port: Port, rule: TraceRecord | None = None) -> None:
         self._port, self.addresses = port, AddressMap(CoreShape())
         found = self.get(*(name for name, each in self.addresses.registers.items() if each.kind == "constant"))
         if (identity := found.pop("identity")) != IDENTITY:
             raise ToolError(f"the core says it is {identity:#x}, and not {IDENTITY:#x}; build its bitstream again")
-        self.shape = CoreShape(inputs=found.pop("rows"), **found)  # type: ignore[arg-type]
+        require_rule(found.pop("rule"), rule)
+        self.shape = CoreShape(inputs=found.pop("rows"), rule=rule, **found)  # type: ignore[arg-type]
         self.addresses = AddressMap(self.shape)
 
     def get(self, *names: str) -> dict[str, int]:

@@ -32,10 +32,11 @@ def pair_on_core(
         for period, tdiffs in by_period.items()
         for first in range(0, len(tdiffs), _ROWS_AT_ONCE)
     ]
-    results, score = {}, Score()
+    results, score, exact = {}, Score(), all(half.exact for half in record.halves.values())
     for done, (period, tdiffs) in enumerate(batches):
         (network, synapses), post = _network(record, period, tdiffs), max(tdiffs.max(), 0)
         flips: list[list[int]] = [[] for _ in tdiffs]
+        watched = None
         # A row has one pre spike between two post spikes, so a look before and after each of those misses no flip.
         for pairing in range(1, most + 2):
             for ticks, pairings in (post if pairing == 1 else period - 1, pairing - (tdiffs < 0)), (1, pairing):
@@ -43,6 +44,15 @@ def pair_on_core(
                 network.run(ms=int(ticks) * record.tick_ms, backend=backend)
                 for row in np.flatnonzero(before != synapses.weights):
                     flips[row].append(int(np.broadcast_to(pairings, len(tdiffs))[row]))
+            # Only one half can change a bit. If an exact one is left as it was by this pairing, so it is by the rest.
+            earlier, watched = (
+                watched,
+                np.c_[
+                    np.where(synapses.weights, synapses.levels("ltd"), synapses.levels("ltp")), list(map(len, flips))
+                ],
+            )
+            if pairing > 2 and exact and ((earlier == watched).all(axis=1) | (watched[:, 1] >= 2)).all():
+                break
             if progress:
                 progress((done + pairing / (most + 1)) / len(batches))
         for tdiff, own in zip(tdiffs.tolist(), flips, strict=True):

@@ -1,7 +1,7 @@
 """Where a network's parts go in a core. One that the core cannot hold is refused, by the name of the part."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,9 +10,12 @@ from ...hdl.core.shape import MAX_CORE_SYNAPSES, MAX_INTEGRATOR_BITS, MAX_UNITS,
 from ...hdl.core.values import neuron_values, rule_values
 from ...sw_model.binary import BinaryRecord
 from ...sw_model.errors import InputError, located
+from ...sw_model.rules import Record
+from ...sw_model.trace import TraceRecord
 from ..network.part import Group
 from ..network.populations import Lif
-from ..network.projections import Binary, Projection
+from ..network.projections import Plastic, Projection
+from ..network.traced import Traced
 
 Indices = NDArray[np.int64]
 
@@ -74,13 +77,17 @@ class Placement:
             placed.row = placed.rows[placed.row]
         self.rows = max([self.inputs, 1, *(row + 1 for row in owners)])
 
-        self.plastic = [(each.projection, each) for each in self.placed if isinstance(each.projection, Binary)]
-        self.rule: BinaryRecord | None = self.plastic[0][0].record if self.plastic else None
+        self.plastic = [(each.projection, each) for each in self.placed if isinstance(each.projection, Plastic)]
+        self.rule: Record | None = self.plastic[0][0].record if self.plastic else None
         for projection, _ in self.plastic:
-            if self.rule and projection.record.halves != self.rule.halves:
+            if self.rule and _compiled(projection.record) != _compiled(self.rule):
                 raise InputError(
                     f"{projection.name}: its rule is not that of {self.plastic[0][0].name}; a core has one"
                 )
+
+    @property
+    def trace_rule(self) -> TraceRecord | None:
+        return self.rule if isinstance(self.rule, TraceRecord) else None
 
     def smallest_core(self, lanes: int) -> CoreShape:
         """Sizes are rounded up, so that like networks share one compiled core."""
@@ -89,15 +96,19 @@ class Placement:
             return max(1 << (count - 1).bit_length(), 64)
 
         neurons = room(self.neurons)
-        halves = self.rule.halves.values() if self.rule else []
+        halves = self.rule.halves.values() if isinstance(self.rule, BinaryRecord) else []
         bits = max((half.threshold.bit_length() for half in halves), default=1)
-        return CoreShape(
+        shape = CoreShape(
             inputs=min(room(self.rows), MAX_UNITS, MAX_CORE_SYNAPSES // neurons),
             neurons=neurons,
             lanes=lanes,
             integrator_bits=15 if bits <= 15 else MAX_INTEGRATOR_BITS,
             window_bits=max([10, *(half.window.bit_length() for half in halves)]),
         )
+        if not self.trace_rule:
+            return shape
+        with located(self.plastic[0][0].name):
+            return replace(shape, lanes=1, rule=self.trace_rule)
 
     def registers(self, shape: CoreShape, tick: int) -> dict[str, int]:
         """What they hold for this network before that tick, if it fits."""
@@ -137,13 +148,19 @@ class Placement:
         if len(projection) > MAX_CORE_SYNAPSES:
             raise InputError(f"it has {len(projection):,} synapses, and the limit of a core is 2^24")
         pre, post, gains = projection.transmission()
-        kept = slice(None) if isinstance(projection, Binary) else gains != 0
+        kept = slice(None) if isinstance(projection, Plastic) else gains != 0
         kinds, row = np.unique(pre[kept] << 32 | gains[kept] + 2**31, return_inverse=True)
+        if isinstance(projection, Traced):  # an axon with no synapse still has its traces
+            kinds, row = np.arange(len(projection.pre)) << 32 | projection.gain + 2**31, pre
         if self.inputs + len(kinds) > MAX_UNITS:
             raise InputError(f"it takes {len(kinds):,} rows, and the limit of a core is 2^15. {_ROWS}")
         rows, column = self.inputs + np.arange(len(kinds)), self.first[projection.post.name] + post[kept]
         fans = np.bincount(pre, minlength=len(projection.pre)), np.bincount(post, minlength=len(projection.post))
         return Placed(projection, kinds >> 32, (kinds & 2**32 - 1) - 2**31, rows, row, column, *fans)
+
+
+def _compiled(record: Record) -> object:
+    return record.halves if isinstance(record, BinaryRecord) else record.fingerprint
 
 
 _ROWS = "Each projection takes a row for each of its pre units, and static synapses one for each different weight."

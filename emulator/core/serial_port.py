@@ -19,6 +19,7 @@ from .driver import Addresses, Entries, Events, LinkError
 _END, _ESCAPE = bytes([p.END]), bytes([p.ESCAPE])
 _ESCAPES = [(_ESCAPE, bytes([p.ESCAPE, p.ESCAPED_ESCAPE])), (_END, bytes([p.ESCAPE, p.ESCAPED_END]))]
 _BODY_BYTES = p.FRAME_BYTES - p.CRC_BYTES - 1
+_MOST_READ = 2048  # bytes in one reply. The line has no flow control, and a terminal's buffer holds 4,096.
 _QUIET_S = 0.25
 
 Command = tuple[bytes, int]
@@ -62,7 +63,7 @@ class SerialPort:
         """In as few frames as will hold them."""
         replies, body, most = [], b"", 0
         for command, more in commands:
-            if len(body) + len(command) > _BODY_BYTES:
+            if body and (len(body) + len(command) > _BODY_BYTES or most + more > _MOST_READ):
                 replies.append(self._ask(body, most))
                 body, most = b"", 0
             body, most = body + command, most + more

@@ -11,9 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..network.part import Clock, Group
-from ..network.projections import Binary
+from ..network.projections import Binary, Plastic
 from ..network.recorders import SpikeRecorder, StateRecorder, collect_all
 from ..network.sources import Source
+from ..network.traced import Traced
 from . import transfer
 from .driver import Driver, LinkError
 from .placement import Indices, Placed, Placement
@@ -80,9 +81,11 @@ class Stretch:
 
         ages = {each.placed.projection.name: self.now - each.last for each in self._traffic}
         self._states = transfer.unload(driver, self._placement, ages)
-        self.counters = driver.counters()  # last, so that it vouches for all that was read
+        self.counters = driver.counters()
+        if not driver.get("loaded")["loaded"]:  # last, so that it vouches for all that was read
+            raise LinkError("the core was reset")
         if self.counters["ticks"] != self.now - self._clock.now or self.counters["rejected"]:
-            raise LinkError("the core did not count the ticks that it was sent; it may have been reset")
+            raise LinkError("the core did not count the events that it was sent")
 
     def _batch(self, driver: Driver, stop: int) -> None:
         sources = [group for group in self._groups if isinstance(group, Source)]
@@ -129,9 +132,12 @@ class Stretch:
             projection, placed = traffic.placed.projection, traffic.placed
             projection.restore(state | {"in_flight": np.column_stack([traffic.ticks - self.now, traffic.axons])})
             projection.count(int(traffic.counts @ placed.fan_out))
-            if isinstance(projection, Binary) and projection.learning:
+            if isinstance(projection, Plastic) and projection.learns_at_post:
                 projection.count(int(placed.fan_in[tapes[projection.post.name][:, 1]].sum()))
+            if isinstance(projection, Binary) and projection.learning:
                 projection.count_reached({half: _share(counters[f"{half}_reached"], len(learners)) for half in _HALVES})
+            if isinstance(projection, Traced):
+                projection.count_saturations(_share(counters["trace_saturations"], len(placement.plastic)))
 
         collect_all(
             (each.add, np.array(list(self._samples[each]), np.int64), np.array(list(self._samples[each].values())))

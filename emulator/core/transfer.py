@@ -1,13 +1,17 @@
 """A network's state, into a core and out again. The network owns it, so a core holds nothing between runs."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
 from ...hdl.core.values import window_samples
+from ...sw_model.binary import BinaryRecord
 from ...sw_model.errors import InputError
+from ...sw_model.trace.record import SALT_STEPS, TraceRecord
 from ..network.part import Group
 from ..network.populations import Lif
-from ..network.projections import Binary
+from ..network.projections import Binary, Plastic
 from .driver import Driver
 from .placement import Indices, Placed, Placement
 
@@ -15,51 +19,89 @@ State = dict[str, NDArray]
 
 
 def load(driver: Driver, placement: Placement, tick: int) -> None:
-    shape = driver.shape
-    registers = placement.registers(shape, tick)
-    left = _post_windows(placement)
-    driver.set(clear=1)
+    registers = placement.registers(driver.shape, tick)
+    driver.set(clear=1, loaded=1)
     driver.set(**registers)
-    if placement.rule:
-        for side, half in enumerate(placement.rule.halves.values()):
-            samples = window_samples(shape, half)
-            driver.store("windows", (side << shape.window_bits) + np.arange(len(samples)), {"sample": samples})
-    driver.store("delays", (1 << shape.unit_bits) + np.flatnonzero(left), {"left": left[left != 0]})
-
     for population in placement.populations:
         driver.store("membranes", _columns(placement, population), population.state())
         driver.store("drives", _columns(placement, population), {"drive": population.drive})
     for placed in placement.placed:
-        projection, state = placed.projection, placed.projection.state()
-        driver.store("gains", placed.rows, {"gain": placed.gains})
         if placed.recurrent:
-            driver.store("arriving", placed.rows[np.isin(placed.axons, state["in_flight"][:, 1])], {"spike": 1})
-        synapses: dict = {"exists": 1, "state": 1}
-        if isinstance(projection, Binary):
-            synapses |= {"state": state["weights"], "ltp_level": state["ltp_level"], "ltd_level": state["ltd_level"]}
-            pre_left = projection.record.ltp.window - state["ltp_age"][placed.axons]
-            driver.store("delays", placed.rows, {"learns": projection.learning, "left": pre_left})
-        driver.store("synapses", _entries(driver, placed), synapses)
+            arriving = np.isin(placed.axons, placed.projection.axons.in_flight()[:, 1])
+            driver.store("arriving", placed.rows[arriving], {"spike": 1})
+        if not isinstance(placed.projection, Plastic):
+            driver.store("gains", placed.rows, {"base" if placement.trace_rule else "gain": placed.gains})
+            driver.store(
+                "synapses", _entries(driver, placed), {"exists": 1} | ({} if placement.trace_rule else {"state": 1})
+            )
+    if isinstance(placement.rule, BinaryRecord):
+        _load_binary(driver, placement, placement.rule)
+    elif placement.rule:
+        _load_traced(driver, placement, placement.rule)
+
+
+def _load_binary(driver: Driver, placement: Placement, rule: BinaryRecord) -> None:
+    shape, states = driver.shape, [projection.state() for projection, _ in placement.plastic]
+    for side, half in enumerate(rule.halves.values()):
+        samples = window_samples(shape, half)
+        driver.store("windows", (side << shape.window_bits) + np.arange(len(samples)), {"sample": samples})
+    left = _of_neurons(placement, [rule.ltd.window - state["ltd_age"] for state in states])
+    driver.store("delays", (1 << shape.unit_bits) + np.flatnonzero(left), {"left": left[left != 0]})
+    for (projection, placed), state in zip(placement.plastic, states, strict=True):
+        driver.store("gains", placed.rows, {"gain": placed.gains})
+        left = rule.ltp.window - state["ltp_age"][placed.axons]
+        driver.store("delays", placed.rows, {"learns": projection.learning, "left": left})
+        levels = {name: state[name] for name in ("ltp_level", "ltd_level")}
+        driver.store("synapses", _entries(driver, placed), {"exists": 1, "state": state["weights"], **levels})
+
+
+def _load_traced(driver: Driver, placement: Placement, rule: TraceRecord) -> None:
+    """A synapse's salt is its row's plus its neuron's, and a projection counts its post units from its own first."""
+    states, neurons = [projection.state() for projection, _ in placement.plastic], np.arange(placement.neurons)
+    counted = _of_neurons(placement, [np.ones(len(projection.post), int) for projection, _ in placement.plastic])
+    salts = {"salt": neurons * SALT_STEPS[1]} if rule.random else {}
+    driver.store("units", (1 << driver.shape.unit_bits) + neurons, {"counted": counted, **salts})
+    for number, trace in enumerate(rule.traces):
+        if trace.side:
+            kept = _of_neurons(placement, [state[f"trace_{number}"] for state in states])
+            driver.store(f"trace_{trace.name}", neurons, {"kept": kept})
+    projection: Any
+    for (projection, placed), state in zip(placement.plastic, states, strict=True):
+        driver.store("gains", placed.rows, {"base": projection.base, "gain": projection.gain})
+        salt = projection.key + placed.axons * SALT_STEPS[0] - placement.first[projection.post.name] * SALT_STEPS[1]
+        driver.store(
+            "units",
+            placed.rows,
+            {"learns": projection.learning, "counted": 1} | ({"salt": salt} if rule.random else {}),
+        )
+        for number, trace in enumerate(rule.traces):
+            if not trace.side:
+                driver.store(f"trace_{trace.name}", placed.rows, {"kept": state[f"trace_{number}"]})
+        driver.store("synapses", _entries(driver, placed), {"exists": 1, "weight": state["weights"]})
 
 
 def unload(driver: Driver, placement: Placement, ages: dict[str, Indices]) -> dict[str, State]:
     """What has changed in each part, by name, since `load`; all but the spikes in flight.
 
-    An axon with no synapse has no row. For those, `ages` has the ticks since each axon's last spike.
+    An axon with no binary synapse has no row. For those, `ages` has the ticks since each axon's last spike.
     """
     states = {each.name: driver.fetch("membranes", _columns(placement, each)) for each in placement.populations}
-    if not placement.rule:
-        return states
-    ltp, ltd = placement.rule.ltp.window, placement.rule.ltd.window
-    post_left = driver.fetch("delays", (1 << driver.shape.unit_bits) + np.arange(placement.neurons))["left"]
     for projection, placed in placement.plastic:
-        pre_ages = np.minimum(ages[projection.name], ltp)
-        pre_ages[placed.axons] = ltp - driver.fetch("delays", placed.rows)["left"]
-        post_ages = ltd - post_left[_columns(placement, projection.post)]
-        states[projection.name] = {"ltp_age": pre_ages, "ltd_age": post_ages}
+        rule, columns = projection.record, _columns(placement, projection.post)
+        if isinstance(rule, BinaryRecord):
+            pre_ages = np.minimum(ages[projection.name], rule.ltp.window)
+            pre_ages[placed.axons] = rule.ltp.window - driver.fetch("delays", placed.rows)["left"]
+            post_left = driver.fetch("delays", (1 << driver.shape.unit_bits) + columns)["left"]
+            state = {"ltp_age": pre_ages, "ltd_age": rule.ltd.window - post_left}
+        else:
+            state = {
+                f"trace_{number}": driver.fetch(f"trace_{trace.name}", columns if trace.side else placed.rows)["kept"]
+                for number, trace in enumerate(rule.traces)
+            }
         if projection.learning:
             synapses = driver.fetch("synapses", _entries(driver, placed))
-            states[projection.name] |= synapses | {"weights": synapses["state"]}
+            state |= synapses | {"weights": synapses[_weight_field(projection)]}
+        states[projection.name] = state
     return states
 
 
@@ -68,8 +110,8 @@ def sample(driver: Driver, placement: Placement, part: object, variable: str, in
     if isinstance(part, Lif):
         return driver.fetch("membranes", placement.first[part.name] + indices)[variable]
     (placed,) = (each for each in placement.placed if each.projection is part)
-    if isinstance(part, Binary):
-        return driver.fetch("synapses", _entries(driver, placed, indices))["state"]
+    if isinstance(part, Plastic):
+        return driver.fetch("synapses", _entries(driver, placed, indices))[_weight_field(part)]
     return placed.projection.variables()[variable][indices]
 
 
@@ -81,17 +123,19 @@ def _entries(driver: Driver, placed: Placed, synapses: Indices | slice = slice(N
     return placed.row[synapses] * driver.shape.neurons + placed.column[synapses]
 
 
-def _post_windows(placement: Placement) -> Indices:
-    """Each neuron has one delay element in the core, and one for each projection in the network."""
-    left, owners = np.zeros(placement.neurons, np.int64), dict[str, str]()
-    for projection, _ in placement.plastic:
-        columns = _columns(placement, projection.post)
-        own = projection.record.ltd.window - projection.state()["ltd_age"]
-        first = owners.setdefault(projection.post.name, projection.name)
-        if first != projection.name and (left[columns] != own).any():
+def _weight_field(projection: Plastic) -> str:
+    return "state" if isinstance(projection, Binary) else "weight"
+
+
+def _of_neurons(placement: Placement, values: list[NDArray]) -> Indices:
+    """What a neuron remembers of its spikes is kept once in the core, and in the network by each plastic projection."""
+    merged, owners = np.zeros(placement.neurons, np.int64), dict[str, str]()
+    for (projection, _), own in zip(placement.plastic, values, strict=True):
+        columns, first = _columns(placement, projection.post), owners.setdefault(projection.post.name, projection.name)
+        if first != projection.name and (merged[columns] != own).any():
             raise InputError(
-                f"{projection.name}: it was added after {first}, which still remembers post spikes; run for one "
-                "window on the native back end first, or call reset_activity()"
+                f"{projection.name}: it was added after {first}, and they remember different post spikes, where the "
+                "core remembers one lot; call reset_activity() first"
             )
-        left[columns] = own
-    return left
+        merged[columns] = own
+    return merged

@@ -40,7 +40,9 @@ def library(verilog: str, top: str, harness: str) -> ctypes.CDLL:
     path.parent.mkdir(parents=True, exist_ok=True)
     with filelock.FileLock(path.with_suffix(".lock")):
         if not path.exists():
-            log.warning("Compiling the gateware with Verilator (under a minute, once for each shape of core)")
+            log.warning(
+                "Compiling the gateware with Verilator (once for each core; seconds, or a minute with many lanes)"
+            )
             with tempfile.TemporaryDirectory(prefix="hebbit-") as name:
                 folder = Path(name)
                 for file, text in sources.items():

@@ -1,10 +1,11 @@
 """A design under test, and the Verilog harness that clocks it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from ...hdl.synthesis import ice40_netlist
 from ...hdl.verilog import Export
 
 HARNESS = "hebbit_harness"
@@ -58,14 +59,19 @@ class Design:
         return 1 + self.idle
 
     @classmethod
-    def of(cls, export: Export, latency: int) -> "Design":
+    def of(cls, export: Export) -> "Design":
         return cls(
             top=export.module,
             sources={f"{export.module}.v": export.text},
             stimulus=Bus({"rst": 1} | export.inputs),
             response=Bus(export.outputs),
-            latency=latency,
+            latency=export.latency,
         )
+
+    @classmethod
+    def synthesised(cls, export: Export) -> "Design":
+        """As iCE40 cells."""
+        return replace(cls.of(export), sources=ice40_netlist(export))
 
     def instance(self) -> str:
         """The design in Verilog, wired to `clk`, `stimulus` and `response`."""

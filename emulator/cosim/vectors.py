@@ -42,8 +42,19 @@ class Vectors:
         return readings
 
 
-def spike_vectors(design: Design, ticks: NDArray, pre: NDArray, post: NDArray) -> Vectors:
-    """Reset a synapse, run it through every tick up to the last of `ticks`, and read it after each of those."""
+def spike_vectors(
+    design: Design,
+    ticks: NDArray,
+    pre: NDArray,
+    post: NDArray,
+    *,
+    reads: ArrayLike = True,
+    steady: Mapping[str, int] | None = None,
+) -> Vectors:
+    """Reset a synapse, run it through every tick up to the last of `ticks`, and read it after each of those.
+
+    `reads` may pick some of them, and the `steady` inputs are held throughout.
+    """
 
     def rows(reset: int, idle: ArrayLike, spike: ArrayLike, settle: ArrayLike) -> NDArray:
         return np.r_[reset, np.column_stack(np.broadcast_arrays(idle, spike, settle, ticks)[:3]).ravel()]
@@ -53,6 +64,6 @@ def spike_vectors(design: Design, ticks: NDArray, pre: NDArray, post: NDArray) -
         "tick": rows(0, 1, 1, 0),
         "pre": rows(0, 0, pre, 0),
         "post": rows(0, 0, post, 0),
-    }
-    beats = rows(1, np.diff(ticks, prepend=-1) - 1, 1, design.latency)
-    return Vectors.of(design, columns, beats, reads=rows(0, 0, 0, 1).astype(bool))
+    } | {name: rows(value, value, value, value) for name, value in (steady or {}).items()}
+    beats = rows(1, np.diff(ticks, prepend=-1) - 1, 1, np.multiply(reads, design.latency))
+    return Vectors.of(design, columns, beats, reads=rows(0, 0, 0, reads).astype(bool))

@@ -10,9 +10,8 @@ from typing import Any
 import numpy as np
 
 from ...sw_model.compiled import routine, step
-from .layout import ROWS
+from .lines import run_lines
 from .machine import atomic_add, atomic_load, atomic_swap, give_way
-from .synapses import run_lines
 
 # The board that the threads share. What is written often has a cache line of its own.
 TICKETS, DONE, TOUCHED, REACHED = 0, 16, 17, 18
@@ -26,7 +25,7 @@ def share(board: Any, groups: Any, projections: Any, sides: Any, index: int, alo
     """Run a projection's rows or columns, and return the synapses that were touched."""
     projection, side = projections[index], sides[index, along]
     post = groups[projection.post]
-    worthwhile = (projection.count if along == ROWS else post.count) * side.typical >= board[WORTH_SHARING]
+    worthwhile = side.count * side.typical >= board[WORTH_SHARING]
     if worthwhile and board[PARTS] > 1:
         board[PROJECTION], board[ALONG] = index, along
         board[DONE] = board[TOUCHED] = board[REACHED] = 0
@@ -37,8 +36,8 @@ def share(board: Any, groups: Any, projections: Any, sides: Any, index: int, alo
             spins = _idle(spins)
         touched, reached = board[TOUCHED], board[REACHED]
     else:
-        whole: Any = np.int64(along), np.int64(0), np.int64(1)  # as literals, each would be compiled apart
-        touched, reached = run_lines(projection, side, post, whole[0], whole[1], whole[2])
+        whole: Any = np.int64(0), np.int64(1)  # as literals, each would be compiled apart
+        touched, reached = run_lines(projection, side, post, along, whole[0], whole[1])
     if worthwhile:
         board[SHAREABLE] += touched
     projection.events += touched

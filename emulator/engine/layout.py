@@ -48,27 +48,64 @@ GROUP = _fields(
     "saturations",
 )
 
-PROJECTION = _fields(
-    "pre",
-    "post",
-    "plastic",
-    "learning",
-    "weights",  # @int32 if static, @uint8 if plastic; by rows
-    "gain",  # what a set bit transmits
-    "arrived",  # @int32: the axons whose spikes arrive in this tick...
+_AXONS = (
+    "arrived",  # @int32: the units whose spikes arrive in this tick...
     "count",  # ...and how many
     "delays",  # @int32: for each axon
     "wheel",  # @uint64: a bit for each axon, in a slot for each coming tick
     "waiting",  # @int32: spikes in each slot
     "slots",
     "in_flight",
+)
+
+STATIC, BINARY, TRACED = range(3)
+
+PROJECTION = _fields(
+    "pre",
+    "post",
+    "rule",
+    "learning",
+    "weights",  # @uint8 if binary, and otherwise @int32; by rows
+    "gain",  # what a set bit transmits
+    *_AXONS,
     "wide",  # whether levels take 64 bits
-    "last",  # the tick up to which the leak has been counted
+    "last",  # the tick up to which the leak, or the traces' decay, has been counted
     "epoch",  # the tick from which spike times are counted
     "tables",  # @int64: tabulated windows
-    "scratch",  # @uint8: `stride` bytes of flags and then of spike times, for each thread
+    "scratch",  # for each thread, some arrays of `stride` items
     "stride",
     "events",
+    # Trace synapses
+    "traces",  # @TRACE
+    "trace_count",
+    "weight_bits",
+    "guard",
+    "stochastic",
+    "noise",
+    "key",
+    "base",  # what level 0 transmits
+    "saturations",
+)
+
+TRACE = _fields(
+    *("side", "size", "point", "rate", "nearest", "index_bits", "between_bits"),
+    "stored",  # @int32
+    "most",
+    "left",  # @int32: the ticks left of a table, or 0 if the trace decays
+    "growths",  # @int64: 2^f; or the table
+    "decays",  # @int64: 2^-f
+    "phase",
+    "growth",  # in this tick
+    "decay",
+    "sharers",  # of a population's trace...
+    "total",  # ...and its sum over them
+)
+
+TERM = _fields(
+    *("product_count", "partner_count", "shift", "weighted", "weight_shift"),
+    "products",  # @int64
+    "partners",  # @int64
+    "partner_shifts",  # @int64
 )
 
 ROWS, COLUMNS = 0, 1
@@ -87,6 +124,12 @@ SIDE = _fields(
     "phase",
     "starts",  # @int32: each partner's last spike, in ticks from the epoch
     "reached",
+    *_AXONS,  # `arrived` has the lines to do now. The rest is for a learning delay.
+    "delayed",  # @int32: room for the spikes that come out of it
+    "transmitting",
+    "learning",
+    "terms",  # @TERM
+    "term_count",
 )
 
 PROBE = _fields(

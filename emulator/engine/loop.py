@@ -4,13 +4,14 @@ from typing import Any
 
 import numpy as np
 
-from ...sw_model.compiled import kernel, step
+from ...sw_model.compiled import kernel, routine, step
 from .axons import arrive, launch
 from .crew import WORK, assist, share
-from .layout import COLUMNS, ROWS, SOURCE
+from .layout import BINARY, COLUMNS, ROWS, SOURCE, STATIC, TRACED
 from .machine import view
 from .neurons import emit, update
 from .synapses import catch_up, restart
+from .traces import add_spikes, decay
 
 _TICK_WORK, _SPIKE_WORK = 30, 20
 
@@ -45,41 +46,76 @@ def run_ticks(
             work += _post_spikes(board, groups, projections, sides, index, now)
         for index in range(len(probes)):
             full |= _probe(probes[index], now)
-        now = _next_tick(groups, projections, probes, now, stop)
+        now = _next_tick(groups, projections, sides, probes, now, stop)
 
     for index in range(len(projections)):  # so that nothing is pending when the state is read
-        if projections[index].plastic:
+        if projections[index].rule == BINARY:
             catch_up(projections[index], sides[index], max(now - 1, 0))
     return now
 
 
 @step
 def _pre_spikes(board: Any, groups: Any, projections: Any, sides: Any, index: int, now: int) -> int:
-    projection = projections[index]
-    pre = groups[projection.pre]
+    # As literals, ROWS and COLUMNS would each have the routines compiled for them.
+    projection, side = projections[index], sides[index, ROWS]
+    pre, work = groups[projection.pre], _TICK_WORK
     if pre.kind == SOURCE:
         launch(projection, pre, now)
+        launch(side, pre, now)
     arrive(projection, pre, now)
-    if not projection.count:
-        return _TICK_WORK
-    groups[projection.post].touched = True
-    if projection.plastic:
-        catch_up(projection, sides[index], now)
-        restart(projection, sides[index, COLUMNS], projection.arrived, projection.count)
-    return share(board, groups, projections, sides, index, ROWS)
+    if projection.count:
+        groups[projection.post].touched = True
+        side.arrived, side.count = projection.arrived, projection.count
+        work += _lines(board, groups, projections, sides, index, np.int64(ROWS), now, not side.slots)
+    if side.slots:
+        work += _delayed(board, groups, projections, sides, index, np.int64(ROWS), now)
+    return work
 
 
 @step
 def _post_spikes(board: Any, groups: Any, projections: Any, sides: Any, index: int, now: int) -> int:
-    projection = projections[index]
+    projection, side = projections[index], sides[index, COLUMNS]
     pre, post = groups[projection.pre], groups[projection.post]
     if pre.kind != SOURCE:
         launch(projection, pre, now)
-    if not (projection.plastic and post.count):
+        launch(sides[index, ROWS], pre, now)
+    if side.slots:
+        launch(side, post, now)
+        return _delayed(board, groups, projections, sides, index, np.int64(COLUMNS), now)
+    if projection.rule == STATIC or not post.count:
         return 0
-    catch_up(projection, sides[index], now)
-    restart(projection, sides[index, ROWS], post.fired, post.count)
-    return share(board, groups, projections, sides, index, COLUMNS) if projection.learning else 0
+    side.arrived, side.count = post.fired, post.count
+    return _lines(board, groups, projections, sides, index, np.int64(COLUMNS), now, not side.slots)
+
+
+@routine
+def _delayed(board: Any, groups: Any, projections: Any, sides: Any, index: int, along: Any, now: int) -> int:
+    """The spikes whose learning delay ends now. They have already been transmitted."""
+    projection, side = projections[index], sides[index, along]
+    side.arrived = side.delayed
+    arrive(side, groups[projection.post if along else projection.pre], now)
+    side.transmitting = False
+    work = _lines(board, groups, projections, sides, index, along, now, side.count > 0) if side.count else 0
+    side.transmitting = along == ROWS
+    return work
+
+
+@routine
+def _lines(
+    board: Any, groups: Any, projections: Any, sides: Any, index: int, along: Any, now: int, to_rule: bool
+) -> int:
+    """Do the lines that have `arrived` on one side. Their spikes go `to_rule`, unless that has a delay."""
+    projection, side = projections[index], sides[index, along]
+    side.learning = to_rule and projection.learning and (projection.rule == BINARY or side.term_count > 0)
+    if projection.rule == BINARY:
+        catch_up(projection, sides[index], now)
+        restart(projection, sides[index, 1 - along], side.arrived, side.count)
+    elif projection.rule == TRACED and to_rule:
+        decay(projection, now)
+    work = share(board, groups, projections, sides, index, along) if side.learning or side.transmitting else 0
+    if projection.rule == TRACED and to_rule:
+        add_spikes(projection, side, along)
+    return work
 
 
 @step
@@ -118,7 +154,7 @@ def _copy(probe: Any, dtype: Any) -> None:
 
 
 @step
-def _next_tick(groups: Any, projections: Any, probes: Any, now: int, stop: int) -> int:
+def _next_tick(groups: Any, projections: Any, sides: Any, probes: Any, now: int, stop: int) -> int:
     """Leap over the ticks in which nothing can happen."""
     for index in range(len(groups)):
         group = groups[index]
@@ -127,7 +163,7 @@ def _next_tick(groups: Any, projections: Any, probes: Any, now: int, stop: int) 
         if group.cursor < group.length:
             stop = min(stop, view(group.ticks, group.length, np.int64)[group.cursor])
     for index in range(len(projections)):
-        if projections[index].in_flight:
+        if projections[index].in_flight or sides[index, ROWS].in_flight or sides[index, COLUMNS].in_flight:
             return now + 1
     for index in range(len(probes)):
         stop = min(stop, probes[index].due)

@@ -1,4 +1,4 @@
-"""What spikes do along their rows and columns of synapses.
+"""Binary synapses: their leak, and what a spike does along its row or column.
 
 The LTD integrators are stored by rows and the LTP ones by columns, so both updates are contiguous and vectorise.
 """
@@ -10,7 +10,7 @@ from numpy import int32, int64, uint8, uint32
 from ...sw_model.binary.steps import delay, drain, integrate, leak_over
 from ...sw_model.compiled import like, routine, step
 from .layout import COLUMNS, NEVER, ROWS
-from .machine import find_flags, prefetch, view
+from .machine import find_flags, view
 
 _ENDLESS = 1 << 40
 
@@ -52,76 +52,8 @@ def restart(projection: Any, side: Any, units: int, count: int) -> None:
         starts[spiked[index]] = projection.last - projection.epoch
 
 
-@routine
-def run_lines(projection: Any, side: Any, post: Any, along: int, part: int, parts: int) -> tuple[int, int]:
-    """Do the rows of this tick's pre spikes, or the columns of its post spikes, for one `part` of the partners.
-
-    Returns how many synapses that touched, and how many of them reached their threshold.
-    """
-    count = projection.count if along == ROWS else post.count
-    lines = view(projection.arrived if along == ROWS else post.fired, count, uint32)
-    offsets, partners = view(side.offsets, _ENDLESS, int64), view(side.partners, _ENDLESS, uint32)
-    low, high = (0, side.breadth) if parts == 1 else (side.breadth * part // parts, side.breadth * (part + 1) // parts)
-    touched = reached = 0
-    for index in range(count):
-        line = lines[index]
-        if side.offsets:
-            first, last = offsets[line], offsets[line + uint32(1)]
-            if parts > 1:
-                first, last = (
-                    _find(partners, first, last, low, side.breadth),
-                    _find(partners, first, last, high, side.breadth),
-                )
-            elif index + 1 < count:
-                prefetch(side.partners + 4 * offsets[lines[index + 1]], 4 * (last - first))
-            if projection.plastic and projection.learning:
-                prefetch(side.stored + (8 if projection.wide else 4) * first, 4 * (last - first))
-        else:
-            first, last = line * side.breadth + low, line * side.breadth + high
-        touched += last - first
-        if along == ROWS and post.input:
-            if post.wide_input:
-                _transmit(projection, side, first, last - first, view(post.wide_input, post.size, int64), low)
-            else:
-                _transmit(projection, side, first, last - first, view(post.input, post.size, int32), low)
-        if projection.plastic and projection.learning:
-            reached += _learn(projection, side, along, line, first, last - first, low, part)
-    return touched, reached
-
-
 @step
-def _find(partners: Any, first: int, last: int, partner: int, breadth: int) -> int:
-    """The first synapse of a line whose partner is at least this one."""
-    place = first + (last - first) * partner // breadth
-    while place > first and partners[place - 1] >= partner:
-        place -= 1
-    while place < last and partners[place] < partner:
-        place += 1
-    return place
-
-
-@step
-def _transmit(projection: Any, side: Any, first: int, length: int, inputs: Any, low: int) -> None:
-    if projection.plastic:
-        _add(side, first, view(projection.weights + first, length, uint8), projection.gain, inputs, low)
-    else:
-        _add(side, first, view(projection.weights + 4 * first, length, int32), 1, inputs, low)
-
-
-@step
-def _add(side: Any, first: int, weights: Any, gain: int, inputs: Any, low: int) -> None:
-    if side.offsets:
-        targets = view(side.partners + 4 * first, len(weights), uint32)
-        for synapse in range(len(weights)):
-            inputs[targets[synapse]] += weights[synapse] * gain
-    else:
-        reached = inputs[low:]
-        for synapse in range(len(weights)):
-            reached[synapse] += weights[synapse] * gain
-
-
-@step
-def _learn(projection: Any, side: Any, along: int, line: int, first: int, length: int, low: int, part: int) -> int:
+def learn_bits(projection: Any, side: Any, along: int, line: int, first: int, length: int, low: int, part: int) -> int:
     flags = projection.scratch + 5 * projection.stride * part
     scratch = view(flags + projection.stride, length, int32)
     starts = view(side.starts + 4 * low, length, int32)

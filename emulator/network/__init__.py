@@ -1,7 +1,8 @@
 """Networks of integer neurons and synapses, and the native engine that runs them. Start at `Network`."""
 
 from ...sw_model.binary import BinaryRule, Half
+from ...sw_model.trace import Trace, TraceRule, Window
 from ..spikes import Spikes
 from .network import Network
 
-__all__ = ["BinaryRule", "Half", "Network", "Spikes"]
+__all__ = ["BinaryRule", "Half", "Network", "Spikes", "Trace", "TraceRule", "Window"]

@@ -15,6 +15,7 @@ import numpy as np
 
 from ...sw_model.binary import BinaryRecord, HalfRecord
 from ...sw_model.errors import InputError
+from ...sw_model.trace import TraceRecord
 from ..atomic import replacing
 from ..spikes import Events
 from .part import Part
@@ -77,7 +78,9 @@ def remake(network: "Network", kind: str, name: str, **definition: Any) -> Part:
         network[definition.pop("post")],
         definition.pop("learning", None),
     )
-    if "rule" in definition:
+    if "traces" in definition.get("rule", {}):
+        definition["rule"] = TraceRecord.of(definition["rule"])
+    elif "rule" in definition:
         halves = [HalfRecord(**half | {"table": tuple(half["table"])}) for half in definition["rule"].values()]
         definition["rule"] = BinaryRecord.of(*halves, tick_ms=network.clock.tick_ms)
     projection = network.connect(pre, post, name=name, **definition)

@@ -11,7 +11,7 @@ import numpy as np
 import psutil
 from numpy.typing import ArrayLike
 
-from ...sw_model.binary import BinaryRecord, BinaryRule, quantise
+from ...sw_model.binary import BinaryRecord
 from ...sw_model.draws import stream_key
 from ...sw_model.errors import InputError, located, unknown
 from ...sw_model.quantities import (
@@ -25,6 +25,7 @@ from ...sw_model.quantities import (
     show,
     whole,
 )
+from ...sw_model.rules import Record, Rule, quantise
 from ...sw_model.ticks import as_written
 from ..cores import available_cores
 from ..cosim.outcome import Progress
@@ -37,6 +38,7 @@ from .populations import Lif
 from .projections import Binary, Projection, Static
 from .recorders import SpikeRecorder, StateRecorder
 from .sources import Given, Periodic, Poisson, Source
+from .traced import Traced
 from .wiring import Dense, Listed, Random
 
 if TYPE_CHECKING:
@@ -140,7 +142,7 @@ class Network:
         post: Group,
         *,
         weight: ArrayLike | None = None,
-        rule: BinaryRule | BinaryRecord | None = None,
+        rule: Rule | Record | None = None,
         probability: Number | None = None,
         pairs: Any = None,
         matrix: Any = None,
@@ -148,7 +150,9 @@ class Network:
         delay_ms: ArrayLike | None = None,
         name: str | None = None,
     ) -> Any:
-        """Synapses from `pre` to `post`: static ones, or with a `rule` binary ones that transmit `weight` when set.
+        """Synapses from `pre` to `post`: static ones, or with a `rule` plastic ones.
+
+        A binary synapse transmits `weight` when it is set, and a trace synapse `weight` times its own.
 
         They join every pair; or each pair with a `probability`; or the `pairs` (pre units, post units); or the
         non-zero entries of a SciPy or NumPy `matrix` [pre][post], which are the weights unless `weight` is given.
@@ -169,11 +173,11 @@ class Network:
             if weight is None and isinstance(post, Lif):
                 raise InputError("give a weight, which is what a spike adds to v")
 
-            projection: Static | Binary
+            projection: Any
             if rule is not None:
-                projection = Binary(
-                    name, self._clock, pre, post, wiring, axons, 0 if weight is None else weight, self._record(rule)
-                )
+                record = self._record(rule)
+                kind: Any = Binary if isinstance(record, BinaryRecord) else Traced
+                projection = kind(name, self._clock, pre, post, wiring, axons, 0 if weight is None else weight, record)
             elif isinstance(post, Lif) and weight is not None:
                 projection = Static(name, self._clock, pre, post, wiring, axons, weight)
             else:
@@ -321,11 +325,11 @@ class Network:
         if not isinstance(part, kind) or not any(part is own for own in self._parts.values()):
             raise InputError(f"{part!r} is not a {kind.__name__.lower()} of this network")
 
-    def _record(self, rule: BinaryRule | BinaryRecord) -> BinaryRecord:
-        if isinstance(rule, BinaryRule):
+    def _record(self, rule: Rule | Record) -> Record:
+        if isinstance(rule, Rule):
             return quantise(rule, tick_ms=self._clock.tick_ms)
-        if not isinstance(rule, BinaryRecord) or rule.tick_ms != self._clock.tick_ms:
-            raise InputError("rule must be a BinaryRule, or a record that was quantised for the network's tick")
+        if not isinstance(rule, Record) or rule.tick_ms != self._clock.tick_ms:
+            raise InputError("rule must be a BinaryRule or a TraceRule, or a record of one for the network's tick")
         return rule
 
     def _wiring(

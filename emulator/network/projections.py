@@ -64,7 +64,11 @@ class Projection(Part):
     def rows(self, threads: int) -> tuple[dict[str, Any], list[dict[str, Any]]]:
         """For the engine: the projection, and its rows and columns."""
         wiring = self._wiring
-        side = {"breadth": wiring.columns, "typical": len(self) // max(wiring.rows, 1)} | wiring.row_arrays()
+        side = {
+            "transmitting": True,
+            "breadth": wiring.columns,
+            "typical": len(self) // max(wiring.rows, 1),
+        } | wiring.row_arrays()
         return self.axons.row() | {"weights": self._weights}, [side, {}]
 
     def collect(self, row: Any, sides: Any) -> None:
@@ -134,11 +138,55 @@ class Static(Projection):
         self._largest = None
 
 
-class Binary(Projection):
+class Plastic(Projection):
+    """Synapses that learn by the rule in `record`."""
+
+    def __init__(
+        self,
+        name: str,
+        clock: Clock,
+        pre: Group,
+        post: Group,
+        wiring: Dense,
+        axons: Axons,
+        weight: ArrayLike,
+        record: Any,
+    ) -> None:
+        super().__init__(name, clock, pre, post, wiring, axons)
+        if np.ndim(weight):
+            raise InputError("plastic synapses share one weight; set what each has learned with `weights`")
+        self.record, self._weight, self._learning = record, as_written(weight, "weight"), True
+
+    @property
+    def learning(self) -> bool:
+        return self._learning
+
+    @learning.setter
+    def learning(self, on: bool) -> None:
+        if on not in (True, False):
+            raise InputError(f"learning must be true or false, not {on!r}")
+        self._learning = bool(on)
+
+    @property
+    def learns_at_post(self) -> bool:
+        return self._learning
+
+    def rows(self, threads: int) -> tuple[dict[str, Any], list[dict[str, Any]]]:
+        (row, sides), wiring = super().rows(threads), self._wiring
+        sides[1] = {"breadth": wiring.rows, "typical": len(self) // max(wiring.columns, 1)} | wiring.column_arrays()
+        return row | {"learning": self._learning}, sides
+
+    def definition(self) -> dict[str, Any]:
+        return super().definition() | {"weight": self._weight, "learning": self._learning}
+
+
+class Binary(Plastic):
     """Binary STDP synapses. Their `weights` are the state bits, and a set bit transmits the projection's weight.
 
     While `learning` is False the bits and the integrators hold, and spikes still flow.
     """
+
+    record: BinaryRecord
 
     def __init__(
         self,
@@ -151,10 +199,7 @@ class Binary(Projection):
         weight: ArrayLike,
         record: BinaryRecord,
     ) -> None:
-        super().__init__(name, clock, pre, post, wiring, axons)
-        if np.ndim(weight):
-            raise InputError("binary synapses share one weight; set their bits with `weights`")
-        self.record, self._weight, self._learning = record, as_written(weight, "weight"), True
+        super().__init__(name, clock, pre, post, wiring, axons, weight, record)
         self._gain = int(post.record.levels(weight, "weight")) if isinstance(post, Lif) else 0
         self._rule = pack([record.ltd, record.ltp])  # in the order of the rows and the columns
         # 32 bits must hold a level, a sample and the leak of a good many ticks.
@@ -190,16 +235,6 @@ class Binary(Projection):
         self._weights[:] = self._fitted(np.asarray(bits), "weights")
 
     @property
-    def learning(self) -> bool:
-        return self._learning
-
-    @learning.setter
-    def learning(self, on: bool) -> None:
-        if on not in (True, False):
-            raise InputError(f"learning must be true or false, not {on!r}")
-        self._learning = bool(on)
-
-    @property
     def reached(self) -> dict[str, int | None]:
         """How often an "ltp" and an "ltd" integrator reached its threshold. None if a core counted for several."""
         return dict(self._reached)
@@ -232,7 +267,6 @@ class Binary(Projection):
     def rows(self, threads: int) -> tuple[dict[str, Any], list[dict[str, Any]]]:
         row, sides = super().rows(threads)
         wiring, (halves, tables) = self._wiring, self._rule
-        sides[1] = {"breadth": wiring.rows, "typical": len(self) // max(wiring.columns, 1)} | wiring.column_arrays()
         for index, (side, half) in enumerate(zip(sides, halves, strict=True)):
             side.update(zip(halves.dtype.names or (), half.item(), strict=True))
             side |= {"stored": self._stored[index], "leaked": self._leaked[index], "starts": self._starts[index]}
@@ -240,7 +274,7 @@ class Binary(Projection):
         stride = (max(wiring.rows, wiring.columns) + 128) // 64 * 64
         if len(self._scratch) < 5 * stride * threads:
             self._scratch = np.zeros(5 * stride * threads, np.uint8)
-        row |= {"plastic": True, "learning": self._learning, "gain": self._gain, "wide": self._wide, "tables": tables}
+        row |= {"rule": layout.BINARY, "gain": self._gain, "wide": self._wide, "tables": tables}
         return row | {"last": self._last, "epoch": self._epoch, "scratch": self._scratch, "stride": stride}, sides
 
     def collect(self, row: Any, sides: Any) -> None:
@@ -253,7 +287,7 @@ class Binary(Projection):
 
     def definition(self) -> dict[str, Any]:
         record = {direction: asdict(half) for direction, half in self.record.halves.items()}
-        return super().definition() | {"weight": self._weight, "rule": record, "learning": self._learning}
+        return super().definition() | {"rule": record}
 
     def state(self) -> dict[str, NDArray[np.integer]]:
         state = super().state()

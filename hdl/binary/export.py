@@ -1,10 +1,8 @@
 """The binary synapse as Verilog, under a header that is all that its user needs to read."""
 
-from amaranth.lib import wiring
-
 from ...sw_model.binary import BinaryRecord
-from ...sw_model.quantities import Number, positive, show
-from ..standalone import Standalone, clocks_per_tick
+from ...sw_model.quantities import Number, show
+from ..standalone import PORTS, on_a_clock
 from ..verilog import Export, aligned, check_module_name, export
 from .synapse import LATENCY, BinarySynapse, port_values
 
@@ -15,15 +13,11 @@ _RULE = [
     "  to 0. LTD is the mirror image, and clears the bit. Spikes in one tick count as pre before post.",
 ]
 
-_PORTS = {
-    "tick": "time advances one tick on this edge",
-    "pre": "a presynaptic spike",
-    "post": "a postsynaptic spike",
+_PORTS = PORTS | {
     "freeze": "the bit and the integrators hold in this tick; tie low if unused",
     "load": "overwrite the bit, on any edge; tie low if unused",
     "load_state": "the value to load",
     "state": "the state bit: 1 transmits",
-    "overrun": "two edges of one input fell in one tick and were merged; stays high until reset",
 }
 
 _PARAMETER_PORTS = {
@@ -44,23 +38,7 @@ def synapse_verilog(
 ) -> Export:
     """The synapse as Verilog. `tunable` makes its parameters ports, and `clock_mhz` wraps it for a board."""
     check_module_name(module)
-    tick_ms = show(record.tick_ms)
-    component: wiring.Component
-    if clock_mhz is None:
-        component = BinarySynapse(record, tunable=tunable)
-        timing = [
-            f"  A rising edge of clk with tick high is {tick_ms} ms of the synapse's time. On that edge, pre and",
-            "  post say who spiked; they are ignored otherwise. tick may be high on every clock.",
-        ]
-    else:
-        clock_mhz = positive(clock_mhz, "clock_mhz")
-        clocks = clocks_per_tick(clock_mhz, record.tick_ms)
-        component = Standalone(BinarySynapse(record, tunable=tunable), clocks)
-        timing = [
-            f"  clk runs at {show(clock_mhz)} MHz, and a tick of {tick_ms} ms is made every {show(clocks)} clocks.",
-            "  pre and post may be asynchronous. Each rising edge is one spike, in the first tick that is",
-            "  3 clocks or more after it. A pulse, and the gap after it, must each last 2 clocks.",
-        ]
+    component, timing = on_a_clock(BinarySynapse(record, tunable=tunable), record.tick_ms, clock_mhz)
     notes = [
         *_RULE,
         "",
@@ -72,7 +50,7 @@ def synapse_verilog(
         f"  The outputs show the result of a tick, or of a load, {LATENCY} clocks after its edge.",
         f"  After reset the state is {record.weight}, both levels are 0, and nobody has spiked yet.",
     ]
-    return export(component, module, title="a binary STDP synapse", ports=_ports(record), notes=notes)
+    return export(component, module, title="a binary STDP synapse", ports=_ports(record), notes=notes, latency=LATENCY)
 
 
 def _ports(record: BinaryRecord) -> dict[str, str]:

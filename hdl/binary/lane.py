@@ -7,6 +7,7 @@ from amaranth.lib import wiring
 from amaranth.lib.data import StructLayout
 from amaranth.lib.wiring import In, Out
 
+from ..flow import Flow, Timed
 from ..stages import Stages
 from .integrator import leak_and_add, reaches
 
@@ -29,7 +30,7 @@ class BinaryLane(wiring.Component):
         partner: from the unit at the other end, whose delay element shows `sample`.
         threshold: of the direction at work. It must be steady.
     Outputs:
-        exists, weight: at once. The weight is what a pre spike transmits.
+        exists, weight: at once. The weight's top bit says whether a pre spike transmits.
         result, changed, reached: `latency` clocks later. Only a `changed` result is to be stored.
     """
 
@@ -52,8 +53,8 @@ class BinaryLane(wiring.Component):
                 "word": In(synapse_layout(bits)),
                 "by_column": In(1),
                 "learning": In(1),
-                "own": In(self.own_layout(bits)),
-                "partner": In(self.partner_layout(bits)),
+                "own": In(StructLayout({"leak": bits, "learns": 1})),
+                "partner": In(StructLayout({"sample": bits, "learns": 1})),
                 "threshold": In(bits),
                 "result": Out(synapse_layout(bits)),
             }
@@ -61,12 +62,9 @@ class BinaryLane(wiring.Component):
         )
 
     @staticmethod
-    def own_layout(bits: int) -> StructLayout:
-        return StructLayout({"leak": bits, "learns": 1})
-
-    @staticmethod
-    def partner_layout(bits: int) -> StructLayout:
-        return StructLayout({"sample": bits, "learns": 1})
+    def transmitted(flow: Flow, row: Timed, weights: list[Timed]) -> list[Timed]:
+        """Every synapse that transmits adds the same to v: its row's gain."""
+        return [Timed(row.value.gain, row.at)]
 
     def elaborate(self, platform: object) -> Module:
         m = Module()

@@ -119,10 +119,10 @@ _LUTS_IN = {
 }
 _ADVICE = {
     "luts": "reduce lanes or integrator_bits",
-    "ram": "reduce inputs, neurons or integrator_bits, or leave recurrent out",
+    "ram": "reduce inputs, neurons, or integrator_bits or weight_bits; or leave recurrent out",
     "ram_blocks": "reduce inputs, neurons, integrator_bits, window_bits or lanes",
     "large_rams": "the synapses must fit four RAMs of 16,384 × 16 bits, with one or more for each lane",
-    "dsps": "use a larger device",
+    "dsps": "reduce lanes, or a trace rule's weight_bits and trace_bits, or use a larger board",
 }
 
 

@@ -7,10 +7,10 @@ from amaranth.lib import wiring
 from amaranth.lib.fifo import SyncFIFOBuffered
 from amaranth.lib.wiring import In, Out
 
-from ..binary.lane import BinaryLane
+from ..flow import Flow, Timed, latest
 from ..stages import Stages
-from .host import Host, ram
-from .lanes import carry, count, rotate, rotate_clocks, select
+from .host import Host, Store, ram
+from .lanes import carry, count, rotate, select
 from .register_file import RegisterFile
 from .sequencer import SHORTEST_QUEUE, visit_signature
 from .sums import REVISIT_CLOCKS, Sums
@@ -33,11 +33,12 @@ class SynapseArray(wiring.Component):
     ticking: Signal
     busy: Signal
 
-    def __init__(self, host: Host, registers: RegisterFile, sums: Sums) -> None:
+    def __init__(self, host: Host, registers: RegisterFile, sums: Sums, lanes: list) -> None:
         self._host, self._registers, self._sums, self._shape = host, registers, sums, host.addresses.shape
         shape = self._shape
         self._from_ram = 2 * shape.deep  # one register beside the RAM, and one for the way across the chip
-        self._lanes = [BinaryLane(shape.integrator_bits, latency=1 + shape.deep) for _ in range(shape.lanes)]
+        self._lanes = lanes
+        host.access_clocks += lanes[0].latency
         super().__init__(
             {
                 "line": In(visit_signature(shape, own=self._lanes[0].own.shape())),
@@ -54,8 +55,6 @@ class SynapseArray(wiring.Component):
         m.submodules += lanes
         depth, word_bits = shape.synapses // shape.lanes, shape.neuron_bits - shape.lane_bits
         banks = [ram(m, f"bank{n}", shape.synapse_bits, depth) for n in range(shape.lanes)]
-        threshold = Signal(shape.integrator_bits)
-        m.d.sync += threshold.eq(Mux(self.by_column, registers["ltp_threshold"], registers["ltd_threshold"]))
         learning = Signal()
         m.d.sync += learning.eq(self.ticking & registers["learning"])
         valid, unit, word, own, waiting = self._words(m)
@@ -79,7 +78,7 @@ class SynapseArray(wiring.Component):
             partners = [s[f"partner{n}"] for n in range(shape.lanes)]
             for lane, each, partner in zip(lanes, words, partners, strict=True):
                 m.d.comb += [lane.word.eq(each), lane.partner.eq(partner), lane.own.eq(s.own)]
-                m.d.comb += [lane.by_column.eq(s.by_column), lane.threshold.eq(threshold), lane.learning.eq(learning)]
+                m.d.comb += [lane.by_column.eq(s.by_column), lane.learning.eq(learning)]
             with Stages(m, lane=hosts_lane) as chosen:
                 m.d.comb += host.read["synapses"].eq(select(chosen, "choice", words, "lane"))
             transmitting = self._transmit(m, s)
@@ -157,14 +156,22 @@ class SynapseArray(wiring.Component):
 
     def _transmit(self, m: Module, at: Stages) -> Value:
         """Returns whether it is busy."""
-        sums, low = self._sums, self._shape.lane_bits
-        valid = at.valid & self.ticking & ~at.by_column
-        m.d.comb += [sums.add.valid.eq(valid), sums.add.unit.eq(at.unit), sums.add.word.eq(at.word)]
-        with Stages(m, back=(-at.unit[:low])[:low]) as s:
-            weights = [lane.weight for lane in self._lanes]
-            weights = carry(s, "weight", weights, sums.weights_after - rotate_clocks(len(weights)))
-            m.d.comb += sums.weights.eq(Cat(rotate(s, "turned", weights, "back")))
-        return valid
+        shape, sums, gains = self._shape, self._sums, Store(m, self._host, "gains")
+        m.d.comb += gains.address.eq(at.unit)
+        with Stages(m, back=(-at.unit[: shape.lane_bits])[: shape.lane_bits]) as s:
+            weights = [
+                Timed(each, s.clocks) for each in rotate(s, "turned", [lane.weight for lane in self._lanes], "back")
+            ]
+        flow, valid = Flow(m, shape.deep), Timed(at.valid & self.ticking & ~at.by_column, 0)
+        amounts = self._lanes[0].transmitted(flow, Timed(gains.data, gains.latency), weights)
+        time = latest([*amounts, *weights]) or 0
+        m.d.comb += [
+            sums.adding.eq(flow.at(valid, time)),
+            sums.word.eq(flow.at(Timed(at.word, 0), time)),
+            sums.lanes.eq(Cat(flow.at(each, time)[-1] for each in weights)),
+            *(port.eq(flow.at(amount, time)) for port, amount in zip(sums.amounts, amounts, strict=True)),
+        ]
+        return Cat(flow.at(valid, each) for each in range(time + 1)).any()
 
     def _count(self, m: Module, at: Stages) -> None:
         add = self._registers.add
@@ -172,7 +179,7 @@ class SynapseArray(wiring.Component):
             s.reached = Cat(lane.reached for lane in self._lanes)
             s.cut()
             count(s, exists=s.exists, reached=s.reached)
-            with m.If(s.valid & s.by_column):
-                m.d.comb += add["ltp_reached"].eq(s.reached)
-            with m.If(s.valid & ~s.by_column):
-                m.d.comb += [add["ltd_reached"].eq(s.reached), add["operations"].eq(s.exists)]
+            m.d.comb += add["operations"].eq(Mux(s.valid & ~s.by_column, s.exists, 0))
+            for side, name in enumerate(["ltd_reached", "ltp_reached"]):
+                if name in add:
+                    m.d.comb += add[name].eq(Mux(s.valid & (s.by_column == side), s.reached, 0))

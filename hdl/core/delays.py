@@ -34,11 +34,12 @@ class Delays(wiring.Component):
     def __init__(self, host: Host, registers: RegisterFile, windows: Sequence[int]) -> None:
         self._host, self._registers, self._windows = host, registers, windows
         shape = host.addresses.shape
+        self.lanes = [BinaryLane(shape.integrator_bits, latency=1 + shape.deep) for _ in range(shape.lanes)]
         super().__init__(
             {
                 "i": In(visit_signature(shape, spiked=1)),
-                "line": Out(visit_signature(shape, own=BinaryLane.own_layout(shape.integrator_bits))),
-                "partner": Out(visit_signature(shape, partner=BinaryLane.partner_layout(shape.integrator_bits))),
+                "line": Out(visit_signature(shape, own=self.lanes[0].own.shape())),
+                "partner": Out(visit_signature(shape, partner=self.lanes[0].partner.shape())),
                 "by_column": In(1),
                 "ticking": In(1),
                 "busy": Out(1),
@@ -49,12 +50,19 @@ class Delays(wiring.Component):
         m = Module()
         registers, by_column, shape = self._registers, self.by_column, self._host.addresses.shape
         delays, windows = Store(m, self._host, "delays"), Store(m, self._host, "windows", init=self._windows)
-        learning, leak, window = Signal(), Signal.like(registers.leak["ltp"]), Signal(shape.window_bits)
+        leaks = {half: Signal(shape.integrator_bits + 1, name=f"{half}_due") for half in ("ltp", "ltd")}
+        for half, due in leaks.items():
+            carry = Signal(name=f"{half}_carry")
+            m.d.sync += [carry.eq(registers.following(f"{half}_phase")[-1]), due.eq(registers[f"{half}_leak"] + carry)]
+        learning, leak = Signal(), Signal.like(leaks["ltp"])
+        window, threshold = Signal(shape.window_bits), Signal(shape.integrator_bits)
         m.d.sync += [
             learning.eq(self.ticking & registers["learning"]),
-            leak.eq(Mux(learning, Mux(by_column, registers.leak["ltp"], registers.leak["ltd"]), 0)),
+            leak.eq(Mux(learning, Mux(by_column, leaks["ltp"], leaks["ltd"]), 0)),
             window.eq(Mux(by_column, registers["ltd_window"], registers["ltp_window"])),
+            threshold.eq(Mux(by_column, registers["ltp_threshold"], registers["ltd_threshold"])),
         ]
+        m.d.comb += [lane.threshold.eq(threshold) for lane in self.lanes]
 
         with Stages(m, valid=self.i.valid, unit=self.i.unit, spiked=self.i.spiked) as s:
             m.d.comb += delays.address.eq(Cat(s.unit, by_column))

@@ -5,6 +5,7 @@ from fractions import Fraction
 from ...sw_model.binary import BinaryRecord
 from ...sw_model.lif.record import quantise_lif
 from ...sw_model.quantities import show
+from ...sw_model.trace import TraceRecord
 from ..verilog import Export, aligned, check_module_name, export
 from .axi import AxiCore
 from .core import Core
@@ -18,7 +19,8 @@ Use
   stall for any time, and nothing is dropped. Row r's synapses reach the neurons in the tick of its spike.
   Reset clears the memories, so no synapse exists until it is written. Accesses wait until that is done.
   An entry is 8 bytes: two 32-bit words, low word first. Writing the low word alone zeroes the high one.
-  An access waits for the end of a tick, and sees the integrators with all their leak taken.
+  An access waits for the end of a tick.
+  It sees the integrators with all their leak taken.
   The windows are an initialised memory. Write them if your tools ignore that, or after changing a window.
 """.splitlines()
 
@@ -33,14 +35,17 @@ _PORTS = {
 }
 
 
-def core_verilog(shape: CoreShape, record: BinaryRecord, *, module: str = "hebbit_core") -> Export:
+def core_verilog(shape: CoreShape, record: BinaryRecord | TraceRecord, *, module: str = "hebbit_core") -> Export:
     """After reset the registers hold `record`, and the neurons of `Network.lif` with its defaults."""
     check_module_name(module)
     tick_ms: Fraction = record.tick_ms
     neurons = quantise_lif(1, tick_ms, tau_ms=20, tau_syn_ms=None, threshold=1, reset=None, rest=0, refractory_ms=0)
     values = rule_values(shape, record) | neuron_values(neurons)
-    ltp, ltd = (window_samples(shape, half) for half in record.halves.values())
-    core = Core(shape, values, ltp + [0] * (2**shape.window_bits - len(ltp)) + ltd)
+    windows = []
+    if isinstance(record, BinaryRecord):
+        ltp, ltd = (window_samples(shape, half) for half in record.halves.values())
+        windows = ltp + [0] * (2**shape.window_bits - len(ltp)) + ltd
+    core = Core(shape, values, windows)
     after_reset = {name: values.get(name, each.value) for name, each in core.addresses.registers.items()}
     registers = [
         (*row[:4], str(after_reset.get(row[1], "reset")) if number else "after reset", row[4])
@@ -49,7 +54,7 @@ def core_verilog(shape: CoreShape, record: BinaryRecord, *, module: str = "hebbi
     notes = [
         str(shape) + ".",
         "",
-        *_USE,
+        *_USE[: -2 if shape.rule else None],
         "",
         f"Parameters after reset, for ticks of {show(tick_ms)} ms",
         *aligned([("", "asked", "achieved", ""), *record.comparison()]),
@@ -63,4 +68,4 @@ def core_verilog(shape: CoreShape, record: BinaryRecord, *, module: str = "hebbi
     ]
     component = AxiCore(core)
     ports = {name: _PORTS.get(name, "") for name in component.signature.members}
-    return export(component, module, title="binary STDP synapses and their neurons", ports=ports, notes=notes)
+    return export(component, module, title="learning synapses and their neurons", ports=ports, notes=notes)

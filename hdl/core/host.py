@@ -10,9 +10,6 @@ from amaranth.lib.wiring import In, Out
 
 from .registers import ENTRY_BITS, AddressMap
 
-ACCESS_CLOCKS = 9
-"""An access lasts long enough to go through the deepest pipeline."""
-
 
 def bus_signature(address_bits: int) -> wiring.Signature:
     """The master holds a request steady, with `valid`, up to the one clock in which `done` is high.
@@ -55,6 +52,7 @@ class Host(wiring.Component):
         super().__init__({"bus": In(bus_signature(addresses.address_bits)), "granted": In(1), "finished": Out(1)})
         self.index, self.data = Signal(addresses.index_bits), Signal(ENTRY_BITS)
         self.active, self.clear = Signal(init=1), Signal(init=1)
+        self.access_clocks = 7  # and a lane's latency: long enough to go through the array's pipeline
         self.waiting = Signal()  # the proofs look at it
         widths = {"registers": ENTRY_BITS} | {name: each.layout.size for name, each in addresses.regions.items()}
         self.write = {name: Signal(name=f"write_{name}") for name in widths}
@@ -75,13 +73,13 @@ class Host(wiring.Component):
             self.active.eq(self.granted),
             self.finished.eq(0),
         ]
-        asked, waited = Signal(), Signal(range(ACCESS_CLOCKS))
+        asked, waited = Signal(), Signal(range(self.access_clocks))
         m.d.comb += bus.done.eq(self.finished & asked)
 
         with m.FSM() as fsm:
             with m.State("clear"):
                 m.d.sync += self.index.eq(self.index + 1)
-                with m.If(self.index == max(shape.synapses // shape.lanes, addresses.regions["delays"].count) - 1):
+                with m.If(self.index == max(shape.synapses // shape.lanes, 2 << shape.unit_bits) - 1):
                     m.d.sync += [self.clear.eq(0), self.index.eq(0)]
                     m.next = "wait"
             with m.State("idle"):
@@ -102,7 +100,7 @@ class Host(wiring.Component):
                     bus.answer.eq(any_of(list(zip(chosen, self.read.values(), strict=True)))),
                     bus.error.eq(~chosen.any()),
                 ]
-                with m.If(waited == ACCESS_CLOCKS - 1):
+                with m.If(waited == self.access_clocks - 1):
                     m.d.sync += [waited.eq(0), self.finished.eq(1)]
                     m.next = "idle"
         m.d.comb += self.waiting.eq(fsm.ongoing("idle"))

@@ -22,10 +22,6 @@ def rotate(s: Stages, name: str, values: Sequence[Value], amount: str) -> list[V
     return carry(s, name, values)
 
 
-def rotate_clocks(lanes: int) -> int:
-    return max(-(-(lanes.bit_length() - 1) // _LEVELS_A_CLOCK), 1)
-
-
 def select(s: Stages, name: str, values: Sequence[Value], lane: str) -> Value:
     """The value of lane s[lane].
 

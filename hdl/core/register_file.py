@@ -6,14 +6,13 @@ from typing import Any
 from amaranth import Cat, Const, Elaboratable, Module, Mux, Shape, Signal
 
 from .host import Host, any_of, below
-from .values import DITHER_STEPS
 
 
 class RegisterFile(Elaboratable):
     """`file[name]` is a register, which has its entry in `values` after reset.
 
     `add[name]` is what a counter gains in this clock. A counter stops when its top bit is set. A pulse on
-    `ticked` moves the running registers on. `leak[direction]` is the whole levels that the coming tick takes.
+    `ticked` moves the running registers on.
     """
 
     def __init__(self, host: Host, values: Mapping[str, int]) -> None:
@@ -25,22 +24,22 @@ class RegisterFile(Elaboratable):
             self._signals[name] = Const(init, shape) if fixed else Signal(shape, name=name, init=init)
         shape = host.addresses.shape
         counters = [name for name, each in self._described.items() if each.kind == "counter"]
-        self.add = {name: Signal(max(shape.lane_bits + 1, 2), name=f"add_{name}") for name in counters}
-        self.leak = {half: Signal(shape.integrator_bits + 1, name=f"{half}_due") for half in ("ltp", "ltd")}
+        self.add = {
+            name: Signal(max(shape.lane_bits + 1, 4 if shape.rule else 2), name=f"add_{name}") for name in counters
+        }
         self.ticked = Signal()
 
     def __getitem__(self, name: str) -> Any:
         return self._signals[name]
 
+    def following(self, name: str) -> Any:
+        """A running register's next value, with its carry."""
+        step = self._described[name].step
+        return self[name] + (self[step] if isinstance(step, str) else step)
+
     def elaborate(self, platform: object) -> Module:
         m = Module()
         host = self._host
-        following = {name: self[name] + step for name, step in DITHER_STEPS.items()}
-        for half, leak in self.leak.items():
-            following[f"{half}_phase"] = phase = self[f"{half}_phase"] + self[f"{half}_fraction"]
-            carry = Signal(name=f"{half}_carry")
-            m.d.sync += [carry.eq(phase[-1]), leak.eq(self[f"{half}_leak"] + carry)]
-
         for name, added in self.add.items():
             step = Signal.like(added, name=f"step_{name}")
             m.d.sync += step.eq(added)
@@ -55,12 +54,12 @@ class RegisterFile(Elaboratable):
             written, given = host.write["registers"] & this, host.data[: each.bits]
             if each.most is not None:
                 given = Mux(below(host.data[:32], each.most + 1), given, each.most)
-            if each.kind == "parameter":
-                with m.If(written):
+            if each.kind in ("parameter", "mark"):
+                with m.If(written | (host.clear & (each.kind == "mark"))):  # while it clears, the data is 0
                     m.d.sync += self[name].eq(given)
             elif each.kind == "running":
                 with m.If(written | self.ticked):
-                    m.d.sync += self[name].eq(Mux(self.ticked, following[name], given))
+                    m.d.sync += self[name].eq(Mux(self.ticked, self.following(name), given))
         read = any_of(
             [
                 (this, self[name])

@@ -1,9 +1,11 @@
 """What is compiled into a core. Everything else is a register."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from typing import Any
 
 from ...sw_model.errors import InputError
 from ...sw_model.quantities import whole
+from ...sw_model.trace import TraceRecord
 
 MAX_UNITS = 2**15
 MAX_CORE_SYNAPSES = 2**24
@@ -16,6 +18,8 @@ class CoreShape:
 
     `recurrent` adds a row for each neuron. A window is at most 2^window_bits - 1 ticks. `compact` is for the
     iCE40 UP5K: the synapses are in single-port RAM, which takes two clocks a word, and pipelines are shorter.
+
+    The synapses are binary, with their parameters in registers, unless a trace `rule` is compiled in.
     """
 
     inputs: int = 256
@@ -25,9 +29,10 @@ class CoreShape:
     integrator_bits: int = 8
     window_bits: int = 10
     compact: bool = False
+    rule: TraceRecord | None = None
 
     def __post_init__(self) -> None:
-        limits = {"inputs": MAX_UNITS, "neurons": MAX_UNITS, "lanes": 128}
+        limits = {"inputs": MAX_UNITS, "neurons": MAX_UNITS, "lanes": 64}
         for name, most in (limits | {"integrator_bits": MAX_INTEGRATOR_BITS, "window_bits": 17}).items():
             object.__setattr__(self, name, whole(getattr(self, name), name, 1, most))
         for name in "recurrent", "compact":
@@ -41,13 +46,21 @@ class CoreShape:
         if self.inputs % self.lanes:
             enough = -(-self.inputs // self.lanes) * self.lanes
             raise InputError(f"inputs must be a multiple of the {self.lanes} lanes, such as {enough}")
+        if self.rule and (any(self.rule.delays) or any(each.shared for each in self.rule.traces)):
+            raise InputError("a core has no learning delays and no population traces; the single synapse has both")
         if self.rows > MAX_UNITS or self.synapses > MAX_CORE_SYNAPSES:
             raise InputError(f"{self.rows:,} × {self.neurons:,} is past the limits of 2^15 rows and 2^24 synapses")
 
+    def describe(self) -> dict[str, Any]:
+        """As a result's record has it."""
+        plain = {each.name: getattr(self, each.name) for each in fields(self)}
+        return plain | {"rule": f"trace {self.rule.fingerprint:08x}" if self.rule else "binary"}
+
     def __str__(self) -> str:
+        held = f"{self.rule.weight_bits}-bit weights" if self.rule else f"{self.integrator_bits}-bit integrators"
         return (
             f"{self.rows} rows x {self.neurons} neurons, {self.lanes} lane{'s' * (self.lanes > 1)}, "
-            f"{self.integrator_bits}-bit integrators ({self.synapse_bits} bits a synapse)"
+            f"{held} ({self.synapse_bits} bits a synapse)"
         )
 
     @property
@@ -60,8 +73,8 @@ class CoreShape:
 
     @property
     def synapse_bits(self) -> int:
-        """Two integrators, the state bit and the mask."""
-        return 2 * self.integrator_bits + 2
+        """The mask; and the weight, or the state bit and two integrators."""
+        return 1 + (self.rule.weight_bits if self.rule else 1 + 2 * self.integrator_bits)
 
     @property
     def lane_bits(self) -> int:

@@ -4,14 +4,24 @@ from ...sw_model.binary import BinaryRecord, HalfRecord
 from ...sw_model.errors import InputError
 from ...sw_model.lif.record import DROPPED_BITS, NO_DECAY, Decay, LifRecord
 from ...sw_model.quantities import show
-from .registers import FRACTION_BITS, HOLD_BITS, SHARE_BITS
+from ...sw_model.trace.record import PHASE_BITS, TICK_STEP, TraceRecord
+from .registers import DITHER_STEPS, FRACTION_BITS, HOLD_BITS, SHARE_BITS
 from .shape import CoreShape
 
-DITHER_STEPS = {"first_dither": 0xC13FA9A9, "second_dither": 0x91E10DA5}
+
+def require_rule(fingerprint: int, record: BinaryRecord | TraceRecord | None) -> None:
+    """A trace rule is compiled into its core."""
+    if fingerprint != (record.fingerprint if isinstance(record, TraceRecord) else 0):
+        built = "another trace rule" if fingerprint else "binary synapses"
+        raise InputError(f"the core was built for {built}; build it from this rule's [synapse] table, at this tick")
 
 
-def rule_values(shape: CoreShape, record: BinaryRecord, tick: int = 0) -> dict[str, int]:
+def rule_values(shape: CoreShape, record: BinaryRecord | TraceRecord, tick: int = 0) -> dict[str, int]:
     """A rule that does not fit is refused, and never rounded again."""
+    require_rule(shape.rule.fingerprint if shape.rule else 0, record)
+    if isinstance(record, TraceRecord):
+        phases = {f"{each.name}_phase": tick * each.rate % 2**PHASE_BITS for each in record.traces if not each.table}
+        return phases | ({"random_clock": 2 * tick * TICK_STEP % 2**32} if record.random else {})
     values: dict[str, int] = {}
     for direction, half in record.halves.items():
         if (bits := half.threshold.bit_length()) > shape.integrator_bits:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from fractions import Fraction
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import Parameter
 
@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     from contextlib import AbstractContextManager
 
     from ...emulator.core.backends import CoreBackend
-    from ...sw_model.binary import BinaryRecord
 
 Config = Annotated[Path | None, Parameter(help="The synapse's TOML file. Without one, the defaults.")]
 CoreConfig = Annotated[Path | None, Parameter(help="A TOML file with a [core] table, a [synapse] table, or both.")]
@@ -57,9 +56,11 @@ class Synapse:
     alpha: Annotated[str | None, Parameter(help="With --beta, in place of threshold and leak.")] = None
     beta: Annotated[str | None, Parameter(help="As in 1/n = alpha Decay - beta.")] = None
     integrator_bits: Annotated[int | None, Parameter(help="Narrow integrators. Left out, they are exact.")] = None
-    weight: Annotated[int | None, Parameter(help="The state bit at the start. 0 unless the file says.")] = None
+    weight: Annotated[
+        int | float | None, Parameter(help="At the start. For the state bit, 0 unless the file says.")
+    ] = None
 
-    def load(self, config: Path | None, rate_hz: Number | None) -> "BinaryRecord":
+    def load(self, config: Path | None, rate_hz: Number | None) -> Any:
         from ..config import load_synapse
 
         return load_synapse(config, rate_hz=rate_hz, **asdict(self))

@@ -102,13 +102,22 @@ def _show(result: "Replay") -> None:
     console.print_parameters(result.record)
     weights = result.weights
     if weights.size and max(weights.shape) <= _LARGEST_MATRIX_SHOWN:
-        rows = ([unit, *row] for unit, row in zip(result.pre.units, weights, strict=True))
+        rows = ([unit, *(f"{each:.7g}" for each in row)] for unit, row in zip(result.pre.units, weights, strict=True))
         console.print_table(["pre \\ post", *map(str, result.post.units)], rows)
+    binary = result.saturations is None
+    end = (
+        f"{int(weights.sum()):,} end in state 1"
+        if binary
+        else f"their mean ends at {weights.sum() / max(weights.size, 1):.7g}"
+    )
     print(
         f"{len(result.pre.ticks):,} pre and {len(result.post.ticks):,} post spikes through "
-        f"{weights.shape[0]:,} × {weights.shape[1]:,} synapses: {int(weights.sum()):,} end in state 1."
+        f"{weights.shape[0]:,} × {weights.shape[1]:,} synapses: {end}."
     )
-    print(f"Thresholds reached: {result.ltp_events:,} for LTP, {result.ltd_events:,} for LTD.")
+    if binary:
+        print(f"Thresholds reached: {result.ltp_events:,} for LTP, {result.ltd_events:,} for LTD.")
+    elif result.saturations:
+        print(f"A trace was clamped {result.saturations:,} times; raise the rule's max_rate_hz.")
     if merged := result.pre.merged + result.post.merged:
         print(f"{merged:,} spikes were merged with another of their tick.")
     if result.rtl:

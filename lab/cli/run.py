@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import Parameter
 
@@ -51,6 +51,8 @@ def run(
         raise
     if result.scratch:
         result.scratch.cleanup()
+    if result.failure:
+        raise result.failure
     return 130 if result.interrupted else 0
 
 
@@ -72,6 +74,11 @@ def _show_run(result: "Run") -> None:
             for name, each in summary["projections"].items()
         )
         console.print_table(["projection", "synapses", "events", "bits set", "LTP", "LTD"], projections)
+    for name, each in summary["projections"].items():
+        if "mean_weight" in each:
+            print(f"{name}: the mean weight is {each['mean_weight']:.6g}.")
+        if each.get("saturations"):
+            print(f"{name}: a trace was clamped {each['saturations']:,} times; raise the rule's max_rate_hz.")
     for name, each in summary["groups"].items():
         if each.get("saturations"):
             print(f"{name}: a membrane or current was clamped at the end of its range {each['saturations']:,} times.")
@@ -100,6 +107,9 @@ def reproduce(
         Parameter(help="256 neurons, which fit an FPGA core. Any --backend but native implies it.", show_default=False),
     ] = False,
     seed: Seed = 0,
+    sim: Annotated[
+        Literal["icarus", "verilator", "none"] | None, Parameter(help="For the experiments that check RTL.")
+    ] = None,
     out: Out = None,
     json: Json = False,
     backend: Backend = NATIVE,
@@ -115,7 +125,7 @@ def reproduce(
         return 0
     folder = console.output(out)
     with backend.open() as opened:
-        findings = reproduce(name, quick=quick, small=small, seed=seed, backend=opened)
+        findings = reproduce(name, quick=quick, small=small, seed=seed, backend=opened, sim=sim)
     console.report(findings, folder, json, _show_findings)
     if not (out or json):
         print("--out DIR draws it.")

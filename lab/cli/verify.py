@@ -44,10 +44,13 @@ def verify(
         raise InputError("--formal proves our own gateware, and does not go with --dut")
     folder = console.output(out)
 
+    from ..config import binary_only
     from ..files import write
     from ..proofs import prove
     from ..verify import verify
 
+    if formal:
+        binary_only(record, "--formal")
     with console.progress("Simulating") as progress:
         limit = 60 if dut and time_limit_s is None else time_limit_s
         result = verify(

@@ -43,10 +43,10 @@ def synapse(
     """One synapse, under a comment with its parameters, ports and timing."""
     record = synapse.load(config, rate_hz)
 
-    from ...hdl.binary import synapse_verilog
+    from ...hdl.export import any_synapse_verilog
     from ..config import describe
 
-    export = synapse_verilog(record, module=module, tunable=tunable, clock_mhz=clock_mhz)
+    export = any_synapse_verilog(record, module=module, tunable=tunable, clock_mhz=clock_mhz)
     path = output or Path(f"{module}.v")
     files = {path: export.text}
     bench = path.with_stem(f"{path.stem}_tb") if testbench and path.name else None
@@ -84,7 +84,7 @@ def core(
     if not _write({path: core_verilog(shape, record, module=module).text}, config, json):
         return
     if json:
-        console.print_json({"module": module, "path": path, "core": asdict(shape), "parameters": describe(record)})
+        console.print_json({"module": module, "path": path, "core": shape.describe(), "parameters": describe(record)})
     else:
         console.print_parameters(record)
         print(f"Wrote module {module} to {path}: {shape}")

@@ -1,9 +1,11 @@
 """Published experiments. Each is a network, a protocol and a read-out, in one file that uses only the public API."""
 
 import importlib
+import inspect
 from typing import TYPE_CHECKING
 
-from ...sw_model.errors import unknown
+from ...sw_model.errors import InputError, unknown
+from ...sw_model.quantities import whole
 
 if TYPE_CHECKING:
     from ...emulator.core.backends import CoreBackend
@@ -12,14 +14,32 @@ if TYPE_CHECKING:
 EXPERIMENTS = {
     "synchrony": "Binary STDP makes neurons of unequal excitability fire together (Arthur and Boahen)",
     "pattern-completion": "After that, half of a pattern recalls the rest (Arthur and Boahen)",
+    "song-miller-abbott": "Pair STDP splits a neuron's weights in two (Song, Miller and Abbott)",
+    "triplet": "Triplets of spikes explain data that pairs cannot (Pfister and Gerstner)",
+    "bcm": "The triplet rule is the BCM rule, and a sliding threshold makes a neuron selective",
+    "dendritic-window": "A window that changes along the dendrite, as a fitted table and as Taylor series",
 }
 
 
 def reproduce(
-    name: str, *, quick: bool = False, small: bool = False, seed: int = 0, backend: "str | CoreBackend" = "native"
+    name: str,
+    *,
+    quick: bool = False,
+    small: bool = False,
+    seed: int = 0,
+    backend: "str | CoreBackend" = "native",
+    sim: str | None = None,
 ) -> "Findings":
-    """`small` is a network that fits an FPGA core, and is what any `backend` but the native one runs."""
+    """`small` is a network that fits an FPGA core, and is what any `backend` but the native one runs.
+
+    `sim` is for the experiments that check RTL: "icarus", "verilator" or "none".
+    """
     if name not in EXPERIMENTS:
         raise unknown("experiment", name, EXPERIMENTS)
-    module = importlib.import_module(f".{name.replace('-', '_')}", __package__)
-    return module.experiment(quick=quick, small=small or backend != "native", seed=seed, backend=backend)
+    experiment = importlib.import_module(f".{name.replace('-', '_')}", __package__).experiment
+    options: dict[str, object] = {"backend": backend, "small": True} if backend != "native" else {}
+    options |= {key: value for key, value in (("small", small), ("sim", sim)) if value}
+    for key in options:
+        if key not in inspect.signature(experiment).parameters:
+            raise InputError(f"{name} does not take --{key}")
+    return experiment(quick=quick, seed=whole(seed, "seed", 0, 2**63), **options)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import asdict, astuple, dataclass
 from typing import TYPE_CHECKING, Any
 
+from ...emulator.cosim.outcome import Score
 from ..files import Output
 
 if TYPE_CHECKING:
@@ -24,6 +25,16 @@ class Check:
     @classmethod
     def under(cls, name: str, value: float, bound: float) -> "Check":
         return cls(name, f"under {bound:g}", float(value), bool(value < bound))
+
+    @classmethod
+    def near(cls, name: str, value: float, reference: float, share: float) -> "Check":
+        return cls(name, f"{reference:.4g} ± {share:.0%}", float(value), bool(abs(value / reference - 1) <= share))
+
+    @classmethod
+    def agrees(cls, score: Score) -> "Check":
+        return cls(
+            f"of {score.compared:,} weights in the RTL, those unlike the model's", "0", score.mismatches, score.agree
+        )
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 TEST_CYCLES = 10
 
 
-def experiment(*, quick: bool, small: bool, seed: int, backend: Any) -> Findings:
+def experiment(*, quick: bool, seed: int, small: bool = False, backend: Any = "native") -> Findings:
     # The second pattern is within reach of the first, so recall has a stored pattern that it could spill into.
     centres = [(4.4, 4.2), (11.4, 10.2)] if small else [(15.4, 9.7), (15.4, 21.7)]
     cycles = 50 if quick else 150

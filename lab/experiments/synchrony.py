@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 TEST_CYCLES = 10
 
 
-def experiment(*, quick: bool, small: bool, seed: int, backend: Any) -> Findings:
+def experiment(*, quick: bool, seed: int, small: bool = False, backend: Any = "native") -> Findings:
     cycles = 50 if quick else 150
     phases = {}
     for name, learning in ("learning", True), ("control", False):

@@ -54,7 +54,8 @@ def run_figure(run: "Run") -> Figure:
     if run.bits:
         for name, bits in run.bits.items():
             rest[0].plot(bits.times_ms / 1000, bits.values.mean(axis=1), color=colours[name], label=name)
-        rest[0].set(ylabel="share of bits set", ylim=(-0.03, 1.03))
+        binary = all(each.values.dtype == np.uint8 for each in run.bits.values())
+        rest[0].set(**{"ylabel": "share of bits set", "ylim": (-0.03, 1.03)} if binary else {"ylabel": "mean weight"})
     for axes, states in zip(rest[bool(run.bits) :], run.states.values(), strict=True):
         some = slice(None, None, len(states.times_ms) // _MOST_SAMPLES + 1)
         for unit, values in zip(states.only[:_MOST_TRACES], states.values[some].T, strict=False):

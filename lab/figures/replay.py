@@ -8,8 +8,11 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
+from ...emulator.network import Network
+from ...sw_model.binary import BinaryRecord
 from ...sw_model.binary.model import BinarySynapse, merge_trains
-from .style import DIRECTION_COLOURS, page, styled
+from ...sw_model.trace import TraceRecord, formula
+from .style import COLOURS, DIRECTION_COLOURS, GREY, page, styled
 
 if TYPE_CHECKING:
     from ..replay import Replay
@@ -19,8 +22,8 @@ _MOST_PIXELS = 1000  # along one side of the weight matrix
 
 
 @styled()
-def synapse_figure(result: "Replay") -> Figure:
-    record, pre, post = result.record, result.pre.ticks, result.post.ticks
+def synapse_figure(result: "Replay", record: BinaryRecord) -> Figure:
+    pre, post = result.pre.ticks, result.post.ticks
     spikes, last = np.r_[pre, post], max(result.pre.last_tick, result.post.last_tick, 1)
     window = max(half.window for half in record.halves.values())
     ages = np.linspace(0, window, np.clip(_POINTS // (len(spikes) + 1), 2, 50)).astype(int)
@@ -70,6 +73,50 @@ def synapse_figure(result: "Replay") -> Figure:
 
 
 @styled()
+def trace_figure(result: "Replay", record: TraceRecord) -> Figure:
+    """The traces are the formula's."""
+    tick_ms, ticks = float(record.tick_ms), max(result.pre.last_tick, result.post.last_tick) + max(record.delays) + 1
+    network = Network(tick_ms=record.tick_ms)
+    synapse = network.connect(
+        network.given(result.pre, name="pre"), network.given(result.post), rule=record, name="synapses"
+    )
+    course = network.record(synapse, "weights", every_ms=(ticks // _POINTS + 1) * record.tick_ms)
+    network.run(ms=ticks * record.tick_ms)
+
+    figure, times = page(3.6), np.r_[course.times_ms, (ticks - 1) * tick_ms]
+    traces, weight = figure.subplots(2, sharex=True)
+    if rule := record.asked:
+        trains = [each.ticks * tick_ms for each in (result.pre, result.post)]
+        traces.set_prop_cycle(color=COLOURS)
+        for each in record.traces:
+            values = formula.trace_at(
+                rule.traces[each.name], trains[each.side] + float(rule.delays_ms[each.side]), times, with_own=True
+            )
+            traces.plot((times + result.origin_ms) / 1000, values, linewidth=0.7, label=each.name)
+        at, exact = formula.weights(rule, *trains)
+        weight.step(
+            (np.r_[0, at] + result.origin_ms) / 1000,
+            np.r_[float(rule.weight), exact],
+            where="post",
+            color=GREY,
+            linewidth=3,
+            alpha=0.4,
+            label="formula",
+        )
+    weight.step(
+        (times + result.origin_ms) / 1000,
+        np.r_[course.values[:, 0], result.weights[0]],
+        where="post",
+        color="black",
+        label="model",
+    )
+    traces.set(ylabel="traces")
+    weight.set(ylabel="weight", xlabel="time (s)")
+    figure.legend(loc="outside upper center", ncols=7)
+    return figure
+
+
+@styled()
 def weights_figure(result: "Replay") -> Figure:
     figure = page(3.6, width=4.0)
     axes = figure.subplots()
@@ -77,21 +124,17 @@ def weights_figure(result: "Replay") -> Figure:
     if result.weights.size:
         shown = result.weights[:: rows // _MOST_PIXELS + 1, :: columns // _MOST_PIXELS + 1]
         extent = (-0.5, columns - 0.5, rows - 0.5, -0.5)
-        axes.imshow(
-            shown,
-            cmap=ListedColormap(["0.92", "0.1"]),
-            vmin=0,
-            vmax=1,
-            aspect="auto",
-            extent=extent,
-            interpolation="nearest",
-        )
+        image = axes.imshow(shown, aspect="auto", extent=extent, interpolation="nearest")
+        if isinstance(result.record, TraceRecord):
+            figure.colorbar(image, label="weight")
+        else:
+            image.set(cmap=ListedColormap(["0.92", "0.1"]), clim=(0, 1))
+            handles = [Patch(color="0.92", label="state 0"), Patch(color="0.1", label="state 1")]
+            figure.legend(handles=handles, loc="outside upper center", ncols=2)
     for axis, units in (axes.xaxis, result.post.units), (axes.yaxis, result.pre.units):
         axis.set_major_locator(MaxNLocator(8, integer=True, min_n_ticks=1))
         axis.set_major_formatter(
             FuncFormatter(lambda at, _, units=units: units[int(at)] if 0 <= at < len(units) else "")
         )
     axes.set(xlabel="post unit", ylabel="pre unit")
-    handles = [Patch(color="0.92", label="state 0"), Patch(color="0.1", label="state 1")]
-    figure.legend(handles=handles, loc="outside upper center", ncols=2)
     return figure

@@ -4,15 +4,17 @@ import itertools
 import os
 import struct
 import zlib
+from pathlib import Path
 
 import pytest
 import serial
 from core_networks import random_network, story
 
-from hebbit.emulator.core import Board
+from hebbit.emulator.core import Board, stretch
 from hebbit.emulator.core.driver import Driver, LinkError
 from hebbit.emulator.core.serial_port import SerialPort
 from hebbit.emulator.core.simulated_board import simulated_board
+from hebbit.emulator.network import Network
 from hebbit.sw_model.errors import HebbitError
 
 FAULTS = {
@@ -93,16 +95,33 @@ def test_a_lost_answer_to_events_is_not_taken_for_no_spikes(port, monkeypatch):
     assert story(random_network(1, 7), [60], Board(port)) == story(random_network(1, 7), [60], "native")
 
 
-def test_a_core_that_is_cleared_in_mid_run_is_noticed(port, monkeypatch):
-    run, calls = Driver.run, itertools.count()
+@pytest.mark.parametrize(("method", "call"), [("store", 2), ("run", 1), ("fetch", 4)])
+def test_a_core_that_is_cleared_while_it_loads_runs_or_is_read_is_noticed(port, monkeypatch, method, call):
+    real, calls = getattr(Driver, method), itertools.count()
 
     def cleared_once(driver, *arguments):
-        if next(calls) == 1:
+        if next(calls) == call:
             driver.set(clear=1)
-        return run(driver, *arguments)
+        return real(driver, *arguments)
 
-    monkeypatch.setattr(Driver, "run", cleared_once)
+    monkeypatch.setattr(Driver, method, cleared_once)
     assert story(random_network(1, 7), [60], Board(port)) == story(random_network(1, 7), [60], "native")
+    assert next(calls) > call
+
+
+def test_a_run_whose_board_is_lost_keeps_what_was_done(port, hebbit, monkeypatch):
+    def unplugged(*arguments):
+        raise OSError("no such device")
+
+    commit = stretch.Stretch.commit
+    monkeypatch.setattr(stretch, "_MOST_KEPT", 0)
+    monkeypatch.setattr(
+        stretch.Stretch, "commit", lambda it: (commit(it), monkeypatch.setattr(serial.Serial, "write", unplugged))
+    )
+    done = hebbit(f"run {Path(__file__).parents[2]}/examples/core.toml --backend board --port {port} --out kept")
+    assert done.status == 2
+    assert "no such device" in done.err and "has stopped at 0.1 ms" in done.err
+    assert Network.load("kept/checkpoint.npz").time_ms == 0.1
 
 
 def test_a_line_that_stays_bad_ends_in_an_error_and_changes_nothing(port, monkeypatch):

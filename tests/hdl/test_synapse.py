@@ -60,7 +60,7 @@ def test_parameter_ports_that_do_not_match_never_wrap():
 
 def test_the_board_wrapper_counts_each_rising_edge_once(sim):
     record = quantise(BinaryRule(Half(leak_per_s=0)))
-    design = Design.of(synapse_verilog(record, clock_mhz=0.125), LATENCY)  # 12.5 clocks a tick
+    design = Design.of(synapse_verilog(record, clock_mhz=0.125))  # 12.5 clocks a tick
 
     def pulses(pre, post):
         clocks = np.arange(2000)

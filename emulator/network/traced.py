@@ -1,0 +1,200 @@
+"""A projection of trace synapses."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ...sw_model.draws import stream_key
+from ...sw_model.errors import InputError
+from ...sw_model.quantities import show
+from ...sw_model.ticks import as_written
+from ...sw_model.trace import TraceRecord
+from ...sw_model.trace.record import PHASE_BITS, Stored, Term
+from ...sw_model.trace.rule import SIDES
+from ..engine import layout
+from .axons import Axons
+from .part import Clock, Group, frozen, tally
+from .populations import Lif
+from .projections import Plastic
+from .wiring import Dense
+
+
+class Traced(Plastic):
+    """Synapses with a `TraceRule`. A spike adds the projection's weight times the synapse's own, which is in `weights`.
+
+    While `learning` is False the weights hold, and spikes still flow and leave their traces.
+    """
+
+    record: TraceRecord
+
+    def __init__(
+        self,
+        name: str,
+        clock: Clock,
+        pre: Group,
+        post: Group,
+        wiring: Dense,
+        axons: Axons,
+        weight: ArrayLike,
+        record: TraceRecord,
+    ) -> None:
+        super().__init__(name, clock, pre, post, wiring, axons, weight, record)
+        self.key = stream_key(clock.seed, f"{name}/rounding") % 2**32
+        self.base = self.gain = 0
+        if isinstance(post, Lif):
+            bounds = self._weight * np.array([float(record.weight_min), float(record.weight_max)])
+            self.base, top = post.record.levels(bounds, "weight times the rule's bounds").tolist()
+            self.gain = round((top - self.base) * 2**record.weight_bits / record.top)
+        # A side with a learning delay has axons of its own, on which its spikes reach the rule.
+        first = axons.delays, np.zeros(1, np.int64)
+        self._delayed = {
+            side: Axons(clock, len(group), clock.ms(first[side] + record.delays[side]), least=1)
+            for side, group in enumerate((pre, post))
+            if record.delays[side]
+        }
+        self._saturations: int | None = 0
+        self._scratch = np.zeros(0, np.int64)
+        self.bytes = wiring.expected * (8 + 3 * wiring.bytes_each + wiring.bytes_to_save) + axons.bytes
+        self.bytes += sum(each.bytes for each in self._delayed.values())
+        self._start_traces()
+
+    @cached_property
+    def _weights(self) -> NDArray:
+        return np.full(len(self), self.record.level, np.int32)
+
+    @property
+    def weights(self) -> NDArray[np.float64]:
+        return frozen(self.record.in_units(self.levels))
+
+    @weights.setter
+    def weights(self, values: ArrayLike) -> None:
+        record = self.record
+        share = (as_written(values, "weights") - float(record.weight_min)) / float(
+            record.weight_max - record.weight_min
+        )
+        if not ((share > -1e-12) & (share < 1 + 1e-12)).all():
+            raise InputError(
+                f"weights must be from {show(record.weight_min)} to {show(record.weight_max)}, the rule's bounds"
+            )
+        self._weights[:] = self._fitted(np.rint(share * record.top), "weights")
+
+    @property
+    def levels(self) -> NDArray[np.int32]:
+        """The weights as the hardware has them."""
+        return frozen(self._wiring.for_user(self._weights.copy()))
+
+    @property
+    def saturations(self) -> int | None:
+        """How often a trace was clamped, since spikes came faster than the rule's `max_rate_hz`."""
+        return self._saturations
+
+    @property
+    def learns_at_post(self) -> bool:
+        return self.learning and bool(self.record.terms[1])
+
+    def count_saturations(self, count: int | None) -> None:
+        self._saturations = tally(self._saturations, count)
+
+    def in_units(self, variable: str, levels: NDArray, synapses: Any) -> NDArray:
+        return self.record.in_units(levels)
+
+    def most_input(self) -> int:
+        return (abs(self.base) + abs(self.gain)) * self._wiring.fan_in
+
+    def _transmitted(self) -> ArrayLike:
+        return self.gain
+
+    def _start_traces(self) -> None:
+        """What is kept of each: its stored values, or the ticks left of its table, as they are in tick `_last`."""
+        self._last, self._kept = self._clock.now, []
+        for trace in self.record.traces:
+            units, phase = len((self.pre, self.post)[trace.side]), self._last * trace.rate % 2**PHASE_BITS
+            start = round(trace.start * 2 ** (phase / 2**PHASE_BITS))
+            self._kept.append(np.array([start * units], np.int64) if trace.shared else np.full(units, start, np.int32))
+
+    @cached_property
+    def _tables(self) -> tuple[list[dict[str, Any]], list[list[dict[str, Any]]]]:
+        """The rule as the engine takes it: its traces, and each side's terms."""
+
+        def trace_row(trace: Stored) -> dict[str, Any]:
+            row = {
+                key: getattr(trace, key) for key in ("side", "point", "rate", "nearest", "index_bits", "between_bits")
+            }
+            if trace.table:
+                return row | {"growths": np.array(trace.table), "most": len(trace.table) - 1, "decay": 2**trace.point}
+            powers = {"growths": np.array(trace.powers(1)), "decays": np.array(trace.powers(-1))}
+            return row | powers | {"most": 2**trace.bits - 1, "sharers": len(self.post) * trace.shared}
+
+        def term_row(term: Term) -> dict[str, Any]:
+            listed = [number for size, own in term.products for number in (size, len(own), *own)]
+            lists = {"products": listed, "partners": term.partners, "partner_shifts": term.partner_shifts}
+            counts = {"product_count": len(term.products), "partner_count": len(term.partners)}
+            shifts = {"shift": term.shift, "weighted": term.weight_shift is not None, "weight_shift": term.weight_shift}
+            return {key: np.array(each, np.int64) for key, each in lists.items()} | counts | shifts
+
+        return list(map(trace_row, self.record.traces)), [list(map(term_row, each)) for each in self.record.terms]
+
+    def rows(self, threads: int) -> tuple[dict[str, Any], list[dict[str, Any]]]:
+        (row, sides), (trace_rows, term_rows), record = super().rows(threads), self._tables, self.record
+        traces = []
+        for trace, fixed, kept in zip(record.traces, trace_rows, self._kept, strict=True):
+            own = {"size": len(kept), "phase": self._last * trace.rate % 2**PHASE_BITS, "stored": kept}
+            if trace.table or trace.shared:
+                own |= {"stored": np.zeros(len(kept), np.int32)} | (
+                    {"left": kept} if trace.table else {"total": kept[0]}
+                )
+            traces.append(fixed | own)
+        stride = (max(self._wiring.rows, self._wiring.columns) + 64) // 16 * 16
+        if len(self._scratch) < 3 * stride * threads:
+            self._scratch, self._everyone = np.zeros(3 * stride * threads, np.int64), np.arange(stride, dtype=np.int32)
+        for index, (side, terms) in enumerate(zip(sides, term_rows, strict=True)):
+            side |= {"terms": layout.table(layout.TERM, terms), "term_count": len(terms), "synapses": len(self)}
+            if index in self._delayed:
+                side |= (axons := self._delayed[index].row()) | {"delayed": axons["arrived"]}
+            side.setdefault("partners", self._everyone)
+        self._lent = traces, layout.table(layout.TRACE, traces)  # alive for as long as the engine has their addresses
+        row |= {key: getattr(record, key) for key in ("weight_bits", "guard", "stochastic", "noise")}
+        row |= {"rule": layout.TRACED, "traces": self._lent[1], "trace_count": len(traces), "last": self._last}
+        return row | {
+            "key": self.key,
+            "base": self.base,
+            "gain": self.gain,
+            "scratch": self._scratch,
+            "stride": stride,
+        }, sides
+
+    def collect(self, row: Any, sides: Any) -> None:
+        super().collect(row, sides)
+        self._last = int(row["last"])
+        self.count_saturations(row["saturations"])
+        for trace, kept, result in zip(self.record.traces, self._kept, self._lent[1], strict=True):
+            if trace.shared:
+                kept[0] = result["total"]
+
+    def definition(self) -> dict[str, Any]:
+        return super().definition() | {"rule": self.record.integers()}
+
+    def state(self) -> dict[str, NDArray[np.integer]]:
+        """The traces are as the coming tick will find them."""
+        state, now = super().state(), self._clock.now
+        for number, (trace, kept) in enumerate(zip(self.record.traces, self._kept, strict=True)):
+            halvings = (now * trace.rate >> PHASE_BITS) - (self._last * trace.rate >> PHASE_BITS)
+            wide = kept.astype(np.int64)
+            state[f"trace_{number}"] = (wide - (now - self._last)).clip(0) if trace.table else wide >> min(halvings, 63)
+        return state | {f"{SIDES[side]}_to_learn": each.in_flight() for side, each in self._delayed.items()}
+
+    def restore(self, state: dict[str, NDArray[np.integer]]) -> None:
+        super().restore(state)
+        self._last = self._clock.now
+        for number, (trace, kept) in enumerate(zip(self.record.traces, self._kept, strict=True)):
+            kept[:] = state[f"trace_{number}"].clip(0, len(trace.table) - 1 if trace.table else None)
+        for side, each in self._delayed.items():
+            each.restore(state[f"{SIDES[side]}_to_learn"])
+
+    def reset(self) -> None:
+        super().reset()
+        self._start_traces()
+        for each in self._delayed.values():
+            each.restore(np.zeros((0, 2), np.int64))

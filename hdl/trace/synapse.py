@@ -1,0 +1,127 @@
+"""One trace synapse."""
+
+from functools import cache
+
+from amaranth import Cat, Const, Module, Mux, Signal, Value
+from amaranth.lib import wiring
+from amaranth.lib.wiring import In, Out
+
+from ...sw_model.trace.record import PHASE_BITS, TICK_STEP, Stored, TraceRecord
+from ..flow import Flow, Timed, latest, rounded
+from . import arithmetic
+
+
+class TraceSynapse(wiring.Component):
+    """A weight that follows the rule in `record`. It can take a tick on every clock.
+
+    The traces and the terms are a pipeline with no feedback from the weight. In its last clock the weight takes the
+    pre spike's change, and then the post spike's. `weight` shows a tick `latency` clocks after the edge that takes it.
+
+    Inputs, read when `tick` is high:
+        pre, post: who spiked in this tick.
+        freeze: the weight holds. The traces run on.
+        salt: only if the rule is random. Synapses with different salts draw different numbers.
+    Inputs, read on every edge:
+        load, load_weight: overwrite the weight, after any tick that the same edge takes.
+    """
+
+    tick: Signal
+    pre: Signal
+    post: Signal
+    freeze: Signal
+    salt: Signal
+    load: Signal
+    load_weight: Signal
+    weight: Signal
+
+    def __init__(self, record: TraceRecord) -> None:
+        super().__init__(
+            {name: In(1) for name in ("tick", "pre", "post", "freeze", "load")}
+            | {"load_weight": In(record.weight_bits)}
+            | ({"salt": In(32)} if record.random else {})
+            | {"weight": Out(record.weight_bits, init=record.level)}
+        )
+        # The logic is made at once, since its latency follows from the rule.
+        self._record, self._m = record, Module()
+        self._flow = Flow(self._m)
+        self.latency = self._build()
+
+    def elaborate(self, platform: object) -> Module:
+        return self._m
+
+    def _build(self) -> int:
+        m, flow, record = self._m, self._flow, self._record
+        spikes = [self._spike(side) for side in range(2)]
+        kept = [self._trace(trace, spikes[trace.side]) for trace in record.traces]
+        earlier = cache(lambda number: arithmetic.stored_value(flow, record.traces[number], kept[number][0]))
+        now = cache(lambda number: arithmetic.stored_value(flow, record.traces[number], kept[number][1]))
+        decay = cache(lambda number: arithmetic.power_of_two(flow, record.traces[number], kept[number][2], -1))
+        learning = Signal()  # with `If`, a `freeze` that is left unconnected simulates as low, and not as X
+        m.d.comb += learning.eq(1)
+        with m.If(self.freeze):
+            m.d.comb += learning.eq(0)
+
+        updates = []
+        for side, terms in enumerate(record.terms):
+            values = {}
+            for term in terms:
+                # A post spike sees the pre spike of its own tick, and a pre spike only earlier post spikes.
+                partner = arithmetic.partner_factor(flow, term, now if side else earlier)
+                own = arithmetic.own_factor(flow, record, term, earlier, decay)
+                values[term] = flow.product("term", own, partner, term.shift, term.bits)
+            plain = [values.pop(term) for term in terms if term.weight_shift is None]
+            if terms:
+                total = flow.total("total", [arithmetic.offset(flow, record, self._seed(side)), *plain])
+                updates.append((Timed(spikes[side].value & learning, 0), total, values))
+
+        last = latest([each for spike, total, weighted in updates for each in (spike, total, *weighted.values())]) or 0
+        level: Value = self.weight
+        for spike, total, weighted in updates:
+            change = flow.at(total, last)
+            for term, value in weighted.items():
+                change += rounded(flow.at(value, last) * level, term.weight_shift or 0, term.bits + len(level))
+            level, before = Signal(len(level), name="level"), level
+            m.d.comb += level.eq(Mux(flow.at(spike, last), arithmetic.changed(record, before, change), before))
+        load, loaded = (flow.at(Timed(each, 0), last) for each in (self.load, self.load_weight))
+        m.d.sync += self.weight.eq(level)
+        with m.If(load):
+            m.d.sync += self.weight.eq(loaded)
+        return last
+
+    def _seed(self, side: int) -> Timed:
+        if not self._record.random:
+            return Timed(Const(0))
+        clock = Signal(32, init=side * TICK_STEP)
+        with self._m.If(self.tick):
+            self._m.d.sync += clock.eq(clock + 2 * TICK_STEP)
+        return self._flow.apply("seed", lambda salt: (salt + clock)[:32], Timed(self.salt, 0))
+
+    def _spike(self, side: int) -> Timed:
+        """As the rule sees it, after any learning delay."""
+        spike, delay = (self.pre, self.post)[side], self._record.delays[side]
+        if delay:
+            line = Signal(delay, name=f"{spike.name}_line")
+            with self._m.If(self.tick):
+                self._m.d.sync += line.eq(Cat(spike, line))
+            spike = line[-1]
+        return Timed(self.tick & spike, 0)
+
+    def _trace(self, trace: Stored, spiking: Timed) -> tuple[Timed, Timed, Timed]:
+        """What is kept of it before this tick's spike, and after; and its phase."""
+        m, flow, tick = self._m, self._flow, Timed(self.tick, 0)
+        phase = Signal(0 if trace.table else PHASE_BITS, name=f"{trace.name}_phase")
+        kept = Signal(arithmetic.kept_bits(trace), name=trace.name, init=trace.start)
+        growth = tick if trace.table else arithmetic.power_of_two(flow, trace, Timed(phase, 0), 1)
+        ticking, spike = flow.at(tick, growth.at), flow.at(spiking, growth.at)
+        halved = Const(0) if trace.table else flow.at(Timed(arithmetic.halvings(trace, phase), 0), growth.at)
+        after = Signal.like(kept, name=f"{trace.name}_after")
+        m.d.comb += after.eq(arithmetic.spiked(trace, kept, spike, growth.value)[0])
+        with m.If(ticking):
+            m.d.sync += kept.eq(arithmetic.aged(trace, after, halved, Const(1)))
+        with m.If(self.tick):
+            m.d.sync += phase.eq(phase + trace.rate)
+        return (
+            Timed(kept, growth.at),
+            flow.apply(after.name, lambda each: each, Timed(after, growth.at)),
+            Timed(phase, 0),
+        )

@@ -1,0 +1,7 @@
+"""The trace synapse: a multi-bit weight, and a rule that is data. `steps` has its arithmetic."""
+
+from .quantise import quantise
+from .record import TraceRecord
+from .rule import Trace, TraceRule, Window
+
+__all__ = ["Trace", "TraceRecord", "TraceRule", "Window", "quantise"]

@@ -1,0 +1,61 @@
+"""A trace rule in double precision and continuous time: its formula."""
+
+import math
+from collections.abc import Mapping
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ..errors import InputError
+from ..ticks import as_written
+from .rule import WEIGHT, Trace, TraceRule, Window
+
+Floats = NDArray[np.float64]
+
+
+def trace_at(trace: Trace | Window, spikes_ms: Floats, times_ms: Floats, *, with_own: bool = False) -> Floats:
+    """Its value at those times. A spike at that very time counts only `with_own`."""
+    count = np.searchsorted(spikes_ms, times_ms, "right" if with_own else "left")
+    since = times_ms - np.r_[0, spikes_ms][count]
+    if isinstance(trace, Window):
+        ages, values = np.array(trace.points, float).T
+        return np.where(count, np.interp(np.round(since, 9), ages, values, right=0), 0)
+    tau, jump, after = float(trace.tau_ms), float(trace.jump), [float(trace.start)]
+    for kept in np.exp(-np.diff(spikes_ms, prepend=0) / tau).tolist():
+        after.append(jump + (after[-1] * kept if trace.interaction == "all-to-all" else 0))
+    return np.array(after)[count] * np.exp(-since / tau)
+
+
+def updates(rule: TraceRule, pre_ms: ArrayLike, post_ms: ArrayLike) -> tuple[Floats, Floats, Floats]:
+    """When each spike learns, in order, and the a and b with which it adds a + b w."""
+    given = [np.sort(np.ravel(as_written(each, "spike times"))) for each in (pre_ms, post_ms)]
+    if not all(((each >= 0) & np.isfinite(each)).all() for each in given):
+        raise InputError("spike times must be finite, and 0 or more")
+    pre, post = (np.round(each + float(delay), 9) for each, delay in zip(given, rule.delays_ms, strict=True))
+    columns = []
+    for at_post, (times, change) in enumerate(zip((pre, post), rule.changes, strict=True)):
+        values: Mapping[str, Floats | int] = {WEIGHT: 1} | {
+            name: trace_at(trace, pre if name in rule.pre else post, times, with_own=bool(at_post) and name in rule.pre)
+            for name, trace in rule.traces.items()
+            if any(name in names for names in change)
+        }
+        sums = np.zeros((2, len(times)))
+        for names, coefficient in change.items():
+            sums[int(WEIGHT in names)] += float(coefficient) * math.prod(values[name] for name in names)
+        columns.append([times, *sums])
+    times, a, b = np.hstack(columns)
+    order = np.argsort(times, kind="stable")  # a pre spike comes before a post spike of its own time
+    return times[order], a[order], b[order]
+
+
+def weights(rule: TraceRule, pre_ms: ArrayLike, post_ms: ArrayLike) -> tuple[Floats, Floats]:
+    """The time of each update of one synapse, and the weight after it. The noise is left out."""
+    times, a, b = updates(rule, pre_ms, post_ms)
+    low, high, course = float(rule.weight_min), float(rule.weight_max), [float(rule.weight)]
+    for added, share in zip(a.tolist(), b.tolist(), strict=True):
+        course.append(min(max(course[-1] + added + share * course[-1], low), high))
+    return times, np.array(course[1:])
+
+
+def weight_change(rule: TraceRule, pre_ms: ArrayLike, post_ms: ArrayLike) -> float:
+    return float(np.r_[float(rule.weight), weights(rule, pre_ms, post_ms)[1]][-1] - float(rule.weight))

@@ -1,0 +1,74 @@
+"""Published rules, as data. Each takes its own parameters, and any other keyword of `TraceRule`."""
+
+from typing import Any
+
+from ..errors import InputError, unknown
+from ..quantities import Number, exact, positive
+from .rule import Trace, TraceRule
+
+
+def pair(
+    *,
+    a_plus: Number = 0.01,
+    a_minus: Number = 0.0105,
+    tau_plus_ms: Number = 20,
+    tau_minus_ms: Number = 20,
+    interaction: str = "all-to-all",
+    multiplicative: bool = False,
+    **options: Any,
+) -> TraceRule:
+    """Pair STDP. If it is `multiplicative`, a change shrinks with the distance left to the bound that it goes to."""
+    if not isinstance(multiplicative, bool):
+        raise InputError("multiplicative must be true or false")
+    low, high = (exact(options.get(key, default), key) for key, default in (("weight_min", 0), ("weight_max", 1)))
+    return TraceRule(
+        pre={"x": Trace(positive(tau_plus_ms, "tau_plus_ms"), interaction)},
+        post={"y": Trace(positive(tau_minus_ms, "tau_minus_ms"), interaction)},
+        constants={"a_plus": a_plus, "a_minus": a_minus, "low": low, "high": high},
+        on_pre="-a_minus * y" + " * (w - low) / (high - low)" * multiplicative,
+        on_post="a_plus * x" + " * (high - w) / (high - low)" * multiplicative,
+        **options,
+    )
+
+
+# Pfister and Gerstner 2006, J Neurosci 26:9673, tables 3 and 4: A2+, A3+, A2-, A3-, tau_x, tau_y, and the error E.
+_PUBLISHED = {
+    "visual-all-to-all-full": (5e-10, 6.2e-3, 7e-3, 2.3e-4, 101, 125, 0.33),
+    "visual-all-to-all-minimal": (0, 6.5e-3, 7.1e-3, 0, 101, 114, 0.34),
+    "visual-nearest-full": (8.8e-11, 5.3e-2, 6.6e-3, 3.1e-3, 714, 40, 0.22),
+    "visual-nearest-minimal": (0, 5e-2, 8e-3, 0, 714, 40, 0.34),
+    "hippocampal-all-to-all-full": (6.1e-3, 6.7e-3, 1.6e-3, 1.4e-3, 946, 27, 2.9),
+    "hippocampal-all-to-all-minimal": (5.3e-3, 8e-3, 3.5e-3, 0, 946, 40, 3.4),
+    "hippocampal-nearest-full": (4.6e-3, 9.1e-3, 3e-3, 7.5e-9, 575, 47, 2.9),
+    "hippocampal-nearest-minimal": (4.6e-3, 9.1e-3, 3e-3, 0, 575, 48, 2.9),
+}
+AMPLITUDES = ("a2_plus", "a3_plus", "a2_minus", "a3_minus")
+TRIPLET_SETS: dict[str, dict[str, Any]] = {
+    name: dict(zip((*AMPLITUDES, "tau_x_ms", "tau_y_ms"), values, strict=False))
+    | {"tau_plus_ms": 16.8, "tau_minus_ms": 33.7, "interaction": "nearest" if "nearest" in name else "all-to-all"}
+    for name, values in _PUBLISHED.items()
+}
+PUBLISHED_ERRORS = {name: values[-1] for name, values in _PUBLISHED.items()}
+
+
+def triplet(*, preset: str = "visual-all-to-all-full", **options: Any) -> TraceRule:
+    """The triplet rule, with the parameters of one of `TRIPLET_SETS` where no keyword gives another.
+
+    Unless its bounds are given, the weight starts at 1 and stays in [0, 4].
+    """
+    if (name := str(preset).lower()) not in TRIPLET_SETS:
+        raise unknown("preset", preset, TRIPLET_SETS)
+    values = {key: options.pop(key, value) for key, value in TRIPLET_SETS[name].items()}
+    bounds: dict[str, Any] = {} if options.keys() & {"weight_min", "weight_max"} else {"weight": 1}
+
+    def trace(key: str) -> Trace:
+        return Trace(positive(values[key], key), values["interaction"])
+
+    return TraceRule(
+        pre={"r1": trace("tau_plus_ms"), "r2": trace("tau_x_ms")},
+        post={"o1": trace("tau_minus_ms"), "o2": trace("tau_y_ms")},
+        constants={key: values[key] for key in AMPLITUDES},
+        on_pre="-o1 * (a2_minus + a3_minus * r2)",
+        on_post="r1 * (a2_plus + a3_plus * o2)",
+        **bounds | {"weight_max": options.pop("weight_max", 4)} | options,
+    )

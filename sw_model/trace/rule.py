@@ -1,0 +1,152 @@
+"""A trace rule in physical units: named traces, and what each spike adds to the weight."""
+
+import keyword
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+from functools import cached_property
+from itertools import pairwise
+from typing import Any
+
+from ..errors import InputError, located, unknown
+from ..quantities import Number, exact, non_negative, positive, show, whole
+from .expression import Polynomial, parse
+
+SIDES = ("pre", "post")
+WEIGHT = "w"
+MAX_TRACES, MAX_WEIGHT_BITS, MAX_TRACE_BITS = 12, 30, 22
+
+
+def _settle(frozen: object, **values: Any) -> None:
+    vars(frozen).update(values)
+
+
+@dataclass(frozen=True, init=False)
+class Trace:
+    """It decays with `tau_ms`, from `start`. A spike adds `jump` to it, or if `interaction` is "nearest", sets it."""
+
+    tau_ms: Fraction
+    interaction: str
+    jump: Fraction
+    start: Fraction
+
+    def __init__(self, tau_ms: Number, interaction: str = "all-to-all", jump: Number = 1, start: Number = 0) -> None:
+        kind = re.sub(r"[-_ ]spike$", "", str(interaction).lower()).replace("_", "-").replace(" ", "-")
+        if kind not in ("all-to-all", "nearest"):
+            raise unknown("interaction", interaction, ["all-to-all", "nearest"])
+        _settle(self, tau_ms=positive(tau_ms, "tau_ms"), interaction=kind)
+        _settle(self, jump=positive(jump, "jump"), start=non_negative(start, "start"))
+
+
+@dataclass(frozen=True, init=False)
+class Window:
+    """A function of the time since the side's last spike: lines between `points` of (ms, value), and then 0."""
+
+    points: tuple[tuple[Fraction, Fraction], ...]
+
+    def __init__(self, points: Iterable[Sequence[Number]]) -> None:
+        given = list(points) if isinstance(points, Iterable) else []
+        if len(given) < 2 or not all(hasattr(point, "__len__") and len(point) == 2 for point in given):
+            raise InputError("a window needs two or more points, each as [ms, value]")
+        table = sorted((non_negative(ms, "a point's time"), exact(value, "a point's value")) for ms, value in given)
+        if table[0][0] != 0 or any(left[0] == right[0] for left, right in pairwise(table)):
+            raise InputError("a window must start at 0 ms, and have one point for each time")
+        if not any(value for _, value in table):
+            raise InputError("the window is 0 everywhere")
+        _settle(self, points=tuple(table))
+
+
+@dataclass(frozen=True, kw_only=True)
+class TraceRule:
+    """At a pre spike the weight changes by `on_pre`, and at a post spike by `on_post`. It stays within its bounds.
+
+    Each is a sum of products of numbers, `constants`, traces and the weight `w`. `pre` and `post` name each side's
+    traces; a number there is a time constant in ms. A `population` trace is the mean of a post trace over all post
+    units. A side's spikes count for learning after its `pre_delay_ms` or `post_delay_ms`. `noise` is the standard
+    deviation of an error in each update.
+
+    The rest is for quantisation. Left out, the widths are chosen to follow the formula closely, and a narrower weight
+    is rounded stochastically. An all-to-all trace has room for a steady `max_rate_hz`.
+    """
+
+    pre: Mapping[str, Any] = field(default_factory=dict)
+    post: Mapping[str, Any] = field(default_factory=dict)
+    population: Mapping[str, Any] = field(default_factory=dict)
+    on_pre: str = ""
+    on_post: str = ""
+    constants: Mapping[str, Any] = field(default_factory=dict)
+    weight: Any = None  # at the start; by default, halfway
+    weight_min: Any = 0
+    weight_max: Any = 1
+    pre_delay_ms: Any = 0
+    post_delay_ms: Any = 0
+    noise: Any = 0
+    weight_bits: int | None = None
+    trace_bits: int | None = None
+    rounding: str | None = None
+    max_rate_hz: Any = 1000
+
+    def __post_init__(self) -> None:
+        names = [WEIGHT]
+        for group in *SIDES, "population", "constants":
+            if not isinstance(given := getattr(self, group), Mapping):
+                raise InputError(f"{group} must be a table of names, as in {group}.x = 20")
+            for name in given:
+                if not re.fullmatch(r"[A-Za-z]\w{0,30}", name, re.ASCII) or keyword.iskeyword(name) or name in names:
+                    raise InputError(f"{group}: {name!r} must be a new name, of letters, digits and _; w is the weight")
+                names.append(name)
+            _settle(self, **{group: {name: _member(group, name, value) for name, value in given.items()}})
+        if len(self.traces) > MAX_TRACES:
+            raise InputError(f"a rule may have at most {MAX_TRACES} traces")
+
+        low, high = exact(self.weight_min, "weight_min"), exact(self.weight_max, "weight_max")
+        weight = (low + high) / 2 if self.weight is None else exact(self.weight, "weight")
+        if low >= high:
+            raise InputError(f"weight_min = {show(low)} must be below weight_max = {show(high)}")
+        if not low <= weight <= high:
+            raise InputError(
+                f"weight = {show(weight)} is outside [{show(low)}, {show(high)}]; set weight_min and weight_max"
+            )
+        _settle(
+            self, weight=weight, weight_min=low, weight_max=high, max_rate_hz=positive(self.max_rate_hz, "max_rate_hz")
+        )
+        _settle(
+            self, **{key: non_negative(getattr(self, key), key) for key in ("pre_delay_ms", "post_delay_ms", "noise")}
+        )
+        for key, least, most in ("weight_bits", 2, MAX_WEIGHT_BITS), ("trace_bits", 6, MAX_TRACE_BITS):
+            if getattr(self, key) is not None:
+                whole(getattr(self, key), key, least, most)
+        if self.rounding not in (None, "nearest", "stochastic"):
+            raise unknown("rounding", self.rounding, ["nearest", "stochastic"])
+        if not any(self.changes):
+            raise InputError("on_pre and on_post are both 0, so nothing is learned")
+
+    @property
+    def traces(self) -> dict[str, Trace | Window]:
+        return {**self.pre, **self.post, **self.population}
+
+    @property
+    def delays_ms(self) -> tuple[Fraction, Fraction]:
+        return self.pre_delay_ms, self.post_delay_ms
+
+    @cached_property
+    def changes(self) -> list[Polynomial]:
+        """`on_pre` and `on_post`, multiplied out."""
+        changes = []
+        for side in SIDES:
+            with located(f"on_{side}"):
+                changes.append(parse(getattr(self, f"on_{side}"), [*self.traces, WEIGHT], self.constants))
+                if any(names.count(WEIGHT) > 1 for names in changes[-1]):
+                    raise InputError("a product may have the weight w only once")
+        return changes
+
+
+def _member(group: str, name: str, value: Any) -> Trace | Window | Fraction:
+    with located(f"{group}.{name}"):
+        if group == "constants":
+            return exact(value, "it")
+        trace = value if isinstance(value, Trace | Window) else Trace(value)
+        if group == "population" and getattr(trace, "interaction", None) != "all-to-all":
+            raise InputError("a population's trace is all-to-all")
+        return trace

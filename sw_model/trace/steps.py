@@ -1,0 +1,72 @@
+"""The trace rule's arithmetic, as scalar steps that know no memory layout. `record.py` says what the numbers mean.
+
+`hebbit.hdl.trace` states the same rule a second time.
+"""
+
+from typing import Any
+
+from ..binary.steps import leak_over
+from ..compiled import step
+from .record import NOISE_POINT, PHASE_BITS, TICK_STEP
+
+_WORD = 0xFFFFFFFF
+
+
+@step
+def product(a: Any, b: Any, shift: int) -> Any:
+    return (a * b + (1 << shift >> 1)) >> shift
+
+
+@step
+def half_lives(ticks: int, phase: int, rate: int) -> tuple[int, int]:
+    """How often a trace is halved in `ticks`, up to a count that leaves nothing; and the phase after them."""
+    count, phase = leak_over(ticks, phase, rate, PHASE_BITS, 6)
+    return min(count, 63), phase
+
+
+@step
+def power_of_two(powers: Any, phase: int, index_bits: int, between_bits: int) -> int:
+    """On the line between two entries of `Stored.powers`."""
+    index = phase >> PHASE_BITS - index_bits
+    between = phase >> PHASE_BITS - index_bits - between_bits & (1 << between_bits) - 1
+    return powers[index] + product(powers[index + 1] - powers[index], between, between_bits)
+
+
+@step
+def bump(stored: int, growth: int, nearest: bool, most: int) -> tuple[int, bool]:
+    """A trace after a spike, and whether it saturated."""
+    total = growth if nearest else stored + growth
+    return min(total, most), total > most
+
+
+@step
+def _mixed(word: int) -> int:
+    """Two rounds of multiplying and folding, with the constants that Wellons found."""
+    word = (word ^ word >> 16) * 0x7FEB352D & _WORD
+    word = (word ^ word >> 15) * 0x846CA68B & _WORD
+    return word ^ word >> 16
+
+
+@step
+def random_offset(salt: int, tick: int, side: int, guard: int, stochastic: bool, noise: int) -> int:
+    """What a random rule adds to a sum of terms. Any other adds half a level."""
+    word = _mixed(salt + (2 * tick + side & _WORD) * TICK_STEP & _WORD)
+    offset = word >> 32 - guard if stochastic else 1 << guard >> 1
+    if noise:
+        word = _mixed(word)
+        offset += product(
+            (word & 255) + (word >> 8 & 255) + (word >> 16 & 255) + (word >> 24) - 510, noise, NOISE_POINT
+        )
+    return offset
+
+
+@step
+def changed(level: Any, total: Any, guard: int, top: int) -> Any:
+    """The level after a spike whose terms and offset add up to `total`."""
+    return min(max(level + (total >> guard), 0), top)
+
+
+@step
+def transmitted(level: Any, base: int, gain: int, weight_bits: int) -> Any:
+    """The levels of the membrane that a spike adds."""
+    return base + product(level, gain, weight_bits)
