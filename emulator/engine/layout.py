@@ -87,6 +87,9 @@ PROJECTION = _fields(
     "saturations",
 )
 
+SCRATCH_WORDS = 4
+"""A trace projection's scratch has this many arrays of `stride` 64-bit words, for each thread."""
+
 TRACE = _fields(
     *("side", "size", "point", "rate", "nearest", "index_bits", "between_bits"),
     "stored",  # @int32

@@ -34,8 +34,11 @@ def run_lines(projection: Any, side: Any, post: Any, along: int, part: int, part
                 )
             elif index + 1 < count:
                 prefetch(side.partners + 4 * offsets[lines[index + 1]], 4 * (last - first))
-            if projection.rule == TRACED:
-                prefetch((side.places if along else projection.weights) + 4 * first, 4 * (last - first))
+                if projection.rule == TRACED:
+                    prefetch(
+                        (side.places if along else projection.weights) + 4 * offsets[lines[index + 1]],
+                        4 * (last - first),
+                    )
             if projection.rule == BINARY and side.learning:
                 prefetch(side.stored + (8 if projection.wide else 4) * first, 4 * (last - first))
         else:
@@ -44,9 +47,9 @@ def run_lines(projection: Any, side: Any, post: Any, along: int, part: int, part
         others = view(side.partners + 4 * (first if side.offsets else low), last - first, uint32)
         if side.transmitting and post.input:
             if post.wide_input:
-                _transmit(projection, side, first, others, view(post.wide_input, post.size, int64), low)
+                _transmit(projection, side, first, others, view(post.wide_input, post.size, int64), low, part)
             else:
-                _transmit(projection, side, first, others, view(post.input, post.size, int32), low)
+                _transmit(projection, side, first, others, view(post.input, post.size, int32), low, part)
         if side.learning and projection.rule == BINARY:
             reached += learn_bits(projection, side, along, line, first, last - first, low, part)
         elif side.learning:
@@ -66,10 +69,10 @@ def _find(partners: Any, first: int, last: int, partner: int, breadth: int) -> i
 
 
 @step
-def _transmit(projection: Any, side: Any, first: int, targets: Any, inputs: Any, low: int) -> None:
+def _transmit(projection: Any, side: Any, first: int, targets: Any, inputs: Any, low: int, part: int) -> None:
     length = len(targets)
     if projection.rule == TRACED:
-        transmit_levels(projection, targets, first, inputs)
+        transmit_levels(projection, targets, first, inputs, part)
     elif projection.rule == BINARY:
         _add(side, first, view(projection.weights + first, length, uint8), projection.gain, inputs, low)
     else:

@@ -10,7 +10,7 @@ from numpy import int32, int64, uint32
 from ...sw_model.compiled import routine, step
 from ...sw_model.trace.record import SALT_STEPS
 from ...sw_model.trace.steps import bump, changed, half_lives, power_of_two, product, random_offset, transmitted
-from .layout import ROWS, TERM, TRACE
+from .layout import ROWS, SCRATCH_WORDS, TERM, TRACE
 from .machine import at, view
 
 _ENDLESS = 1 << 40
@@ -69,11 +69,14 @@ def add_spikes(projection: Any, side: Any, along: int) -> None:
 
 
 @step
-def transmit_levels(projection: Any, targets: Any, first: int, inputs: Any) -> None:
+def transmit_levels(projection: Any, targets: Any, first: int, inputs: Any, part: int) -> None:
     levels, base, gain = view(projection.weights + 4 * first, len(targets), int32), projection.base, projection.gain
     bits = projection.weight_bits
+    amounts = view(projection.scratch + SCRATCH_WORDS * 8 * projection.stride * part, len(targets), int32)
+    for synapse in range(len(targets)):  # on its own, this loop vectorises
+        amounts[synapse] = transmitted(int64(levels[synapse]), base, int64(int32(gain)), bits)
     for synapse in range(len(targets)):
-        inputs[targets[synapse]] += transmitted(levels[synapse], base, gain, bits)
+        inputs[targets[synapse]] += amounts[synapse]
 
 
 @step
@@ -95,60 +98,62 @@ def _own(term: Any, traces: Any, line: int) -> int:
 
 @routine
 def learn_line(projection: Any, side: Any, along: int, line: int, first: int, partners: Any, part: int) -> None:
-    length, scratch = len(partners), projection.scratch + 24 * projection.stride * part
-    if along == ROWS:
-        _update(projection, side, line, view(projection.weights + 4 * first, length, int32), None, partners, scratch)
-        return
-    places = view(side.places + 4 * first if side.offsets else scratch + 16 * projection.stride, length, uint32)
-    if not side.offsets:
-        columns = side.synapses // side.breadth
-        for synapse in range(length):
-            places[synapse] = partners[synapse] * columns + line
-    _update(projection, side, line, view(projection.weights, _ENDLESS, int32), places, partners, scratch)
+    """Terms with no partner are one number, and one plain term is a 32-bit product in the loop that stores the weights.
 
-
-@routine
-def _update(projection: Any, side: Any, line: int, levels: Any, places: Any, partners: Any, scratch: int) -> None:
-    """A row has no `places`, since its weights lie together.
-
-    Terms with no partner are one number, and one plain term is done in the loop that stores the weights. That is all
-    that most rules have. Any others are added up first, in `totals`.
+    That is all that most rules have. Any other terms are added up first, in `totals`.
     """
-    length, guard, top = len(partners), projection.guard, (1 << projection.weight_bits) - 1
+    length, stride, guard, top = len(partners), projection.stride, projection.guard, (1 << projection.weight_bits) - 1
     traces, terms = view(projection.traces, projection.trace_count, TRACE), view(side.terms, side.term_count, TERM)
-    totals, values = view(scratch, length, int64), view(scratch + 8 * projection.stride, length, int64)
-    constant, summing = 1 << guard >> 1, projection.stochastic != 0 or projection.noise != 0
+    scratch = projection.scratch + SCRATCH_WORDS * 8 * stride * part
+    totals, values = view(scratch, length, int64), view(scratch + 8 * stride, length, int64)
+    gathered, levels = view(scratch + 16 * stride, length, int32), view(scratch + 20 * stride, length, int32)
+    owns = view(scratch + 28 * stride, len(terms), int64)  # of the other terms
+
+    constant, plain_own, plain_shift, stored = 0, 0, 0, view(scratch, _ENDLESS, int32)
+    for index in range(len(terms)):
+        term, own = terms[index], _own(terms[index], traces, line)
+        if not (term.weighted or term.partner_count):
+            constant, own = constant + product(own, 1, term.shift), 0
+        elif not (term.weighted or plain_own) and term.partner_count == 1 and abs(own) < 1 << 31:
+            stored = view(traces[view(term.partners, 1, int64)[0]].stored, _ENDLESS, int32)
+            plain_own, plain_shift, own = own, term.shift, 0
+        owns[index] = own
+
+    weights = view(projection.weights, _ENDLESS, int32)
+    places = view(side.places + 4 * first if side.offsets else scratch + 24 * stride, length, uint32)
+    if along == ROWS:
+        levels = view(projection.weights + 4 * first, length, int32)
+        for synapse in range(length):
+            gathered[synapse] = stored[partners[synapse]]
+    else:  # its weights are scattered, and a loop that only fetches keeps the most cache misses under way
+        for synapse in range(0 if side.offsets else length):
+            places[synapse] = partners[synapse] * (side.synapses // side.breadth) + line
+        for synapse in range(length):
+            levels[synapse], gathered[synapse] = weights[places[synapse]], stored[partners[synapse]]
+
+    summing = projection.stochastic != 0 or projection.noise != 0
     if summing:
-        along = 0 if places is None else 1
-        salt, now, constant = projection.key + line * SALT_STEPS[along], projection.last, 0
+        salt, now = projection.key + line * SALT_STEPS[along], projection.last
         stochastic, noise, other_step = projection.stochastic != 0, projection.noise, SALT_STEPS[1 - along]
         for synapse in range(length):
             totals[synapse] = random_offset(salt + partners[synapse] * other_step, now, along, guard, stochastic, noise)
-
-    plain_own, plain_shift, plain_stored = 0, 0, scratch
+    else:
+        constant += 1 << guard >> 1
     for index in range(len(terms)):
-        term = terms[index]
-        own, factors = _own(term, traces, line), view(term.partners, term.partner_count, int64)
-        if not own or not (term.weighted or len(factors)):
-            constant += product(own, 1, term.shift)
-        elif not (term.weighted or plain_own) and len(factors) == 1:
-            plain_own, plain_shift, plain_stored = own, term.shift, traces[factors[0]].stored
-        else:
+        if owns[index]:
             if not summing:
                 totals[:], summing = 0, True
-            _add_term(term, own, traces, levels, places, partners, totals, values)
-
-    plain = plain_own, view(plain_stored, _ENDLESS, int32), plain_shift
+            _add_term(terms[index], owns[index], traces, levels, partners, totals, values)
     if summing:
-        _store(levels, places, partners, totals, constant, plain, guard, top)
+        _store(levels, gathered, totals, constant, plain_own, plain_shift, guard, top)
     else:
-        _store(levels, places, partners, 0, constant, plain, guard, top)
+        _store(levels, gathered, 0, constant, plain_own, plain_shift, guard, top)
+    for synapse in range(0 if along == ROWS else length):
+        weights[places[synapse]] = levels[synapse]
 
 
 @step
-def _add_term(
-    term: Any, own: int, traces: Any, levels: Any, places: Any, partners: Any, totals: Any, values: Any
-) -> None:
+def _add_term(term: Any, own: int, traces: Any, levels: Any, partners: Any, totals: Any, values: Any) -> None:
     factors, shifts = view(term.partners, term.partner_count, int64), view(term.partner_shifts, _ENDLESS, int64)
     values[:] = 1
     for factor in range(len(factors)):
@@ -158,21 +163,14 @@ def _add_term(
     shift, weight_shift = term.shift, term.weight_shift
     if term.weighted:
         for synapse in range(len(partners)):
-            level = levels[synapse] if places is None else levels[places[synapse]]
-            totals[synapse] += product(product(own, values[synapse], shift), level, weight_shift)
+            totals[synapse] += product(product(own, values[synapse], shift), levels[synapse], weight_shift)
     else:
         for synapse in range(len(partners)):
             totals[synapse] += product(own, values[synapse], shift)
 
 
 @step
-def _store(
-    levels: Any, places: Any, partners: Any, totals: Any, constant: int, plain: Any, guard: int, top: int
-) -> None:
-    own, stored, shift = plain
-    for synapse in range(len(partners)):
-        total = at(totals, synapse) + constant + product(own, stored[partners[synapse]], shift)
-        if places is None:
-            levels[synapse] = changed(levels[synapse], total, guard, top)
-        else:
-            levels[places[synapse]] = changed(levels[places[synapse]], total, guard, top)
+def _store(levels: Any, gathered: Any, totals: Any, constant: int, own: int, shift: int, guard: int, top: int) -> None:
+    for synapse in range(len(levels)):
+        total = at(totals, synapse) + constant + product(int64(int32(own)), int64(gathered[synapse]), shift)
+        levels[synapse] = changed(levels[synapse], total, guard, top)

@@ -146,9 +146,11 @@ class Traced(Plastic):
                     {"left": kept} if trace.table else {"total": kept[0]}
                 )
             traces.append(fixed | own)
-        stride = (max(self._wiring.rows, self._wiring.columns) + 64) // 16 * 16
-        if len(self._scratch) < 3 * stride * threads:
-            self._scratch, self._everyone = np.zeros(3 * stride * threads, np.int64), np.arange(stride, dtype=np.int32)
+        stride = (
+            (max(self._wiring.rows, self._wiring.columns) + 100) // 16 * 16
+        )  # the last array has room for every term
+        if len(self._scratch) < (words := layout.SCRATCH_WORDS * stride * threads):
+            self._scratch, self._everyone = np.zeros(words, np.int64), np.arange(stride, dtype=np.int32)
         for index, (side, terms) in enumerate(zip(sides, term_rows, strict=True)):
             side |= {"terms": layout.table(layout.TERM, terms), "term_count": len(terms), "synapses": len(self)}
             if index in self._delayed:
