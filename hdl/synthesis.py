@@ -46,7 +46,7 @@ def ice40_cost(export: Export, seeds: Iterable[int] = range(1, 6), *, block_ram:
 
 
 def ecp5_cost(export: Export, seeds: Iterable[int] = range(1, 6)) -> Cost:
-    device = "nextpnr-ecp5 --25k --package CABGA381 --speed 6 --lpf-allow-unconstrained"
+    device = "nextpnr-ecp5 --85k --package CABGA381 --speed 6 --lpf-allow-unconstrained"
     return _cost(export, seeds, "synth_ecp5 -nowidelut", device, ("TRELLIS_COMB", "DP16KD", "MULT18X18D"))
 
 

@@ -1,6 +1,8 @@
 """Trace synapses: their traces from tick to tick, and what a spike does along its row or column of weights.
 
 The weights are stored by rows. A rule is a table of terms, so a user's own runs as fast as a preset.
+
+A stored weight may be over the top level, and then means the top level. So changes that can only add need no clamp.
 """
 
 from typing import Any
@@ -71,10 +73,10 @@ def add_spikes(projection: Any, side: Any, along: int) -> None:
 @step
 def transmit_levels(projection: Any, targets: Any, first: int, inputs: Any, part: int) -> None:
     levels, base, gain = view(projection.weights + 4 * first, len(targets), int32), projection.base, projection.gain
-    bits = projection.weight_bits
+    bits, top = projection.weight_bits, int32((1 << projection.weight_bits) - 1)
     amounts = view(projection.scratch + SCRATCH_WORDS * 8 * projection.stride * part, len(targets), int32)
     for synapse in range(len(targets)):  # on its own, this loop vectorises
-        amounts[synapse] = transmitted(int64(levels[synapse]), base, int64(int32(gain)), bits)
+        amounts[synapse] = transmitted(int64(min(levels[synapse], top)), base, int64(int32(gain)), bits)
     for synapse in range(len(targets)):
         inputs[targets[synapse]] += amounts[synapse]
 
@@ -110,14 +112,20 @@ def learn_line(projection: Any, side: Any, along: int, line: int, first: int, pa
     owns = view(scratch + 28 * stride, len(terms), int64)  # of the other terms
 
     constant, plain_own, plain_shift, stored = 0, 0, 0, view(scratch, _ENDLESS, int32)
+    summing, plain_most = projection.stochastic != 0 or projection.noise != 0, 0
+    only_adds = not summing
     for index in range(len(terms)):
         term, own = terms[index], _own(terms[index], traces, line)
         if not (term.weighted or term.partner_count):
             constant, own = constant + product(own, 1, term.shift), 0
         elif not (term.weighted or plain_own) and term.partner_count == 1 and abs(own) < 1 << 31:
-            stored = view(traces[view(term.partners, 1, int64)[0]].stored, _ENDLESS, int32)
+            trace = traces[view(term.partners, 1, int64)[0]]
+            stored, plain_most = view(trace.stored, _ENDLESS, int32), product(own, trace.most, term.shift)
+            only_adds &= own >= 0 and not trace.left
             plain_own, plain_shift, own = own, term.shift, 0
         owns[index] = own
+        only_adds &= not own
+    constant += 0 if summing else 1 << guard >> 1
 
     weights = view(projection.weights, _ENDLESS, int32)
     places = view(side.places + 4 * first if side.offsets else scratch + 24 * stride, length, uint32)
@@ -128,22 +136,22 @@ def learn_line(projection: Any, side: Any, along: int, line: int, first: int, pa
     else:  # its weights are scattered, and a loop that only fetches keeps the most cache misses under way
         for synapse in range(0 if side.offsets else length):
             places[synapse] = partners[synapse] * (side.synapses // side.breadth) + line
+        if only_adds and 0 <= constant and (constant + plain_most) >> guard < 1 << 30:
+            _add(weights, places, stored, partners, constant, plain_own, plain_shift, guard, top)
+            return
         for synapse in range(length):
             levels[synapse], gathered[synapse] = weights[places[synapse]], stored[partners[synapse]]
 
-    summing = projection.stochastic != 0 or projection.noise != 0
     if summing:
         salt, now = projection.key + line * SALT_STEPS[along], projection.last
         stochastic, noise, other_step = projection.stochastic != 0, projection.noise, SALT_STEPS[1 - along]
         for synapse in range(length):
             totals[synapse] = random_offset(salt + partners[synapse] * other_step, now, along, guard, stochastic, noise)
-    else:
-        constant += 1 << guard >> 1
     for index in range(len(terms)):
         if owns[index]:
             if not summing:
                 totals[:], summing = 0, True
-            _add_term(terms[index], owns[index], traces, levels, partners, totals, values)
+            _add_term(terms[index], owns[index], traces, levels, top, partners, totals, values)
     if summing:
         _store(levels, gathered, totals, constant, plain_own, plain_shift, guard, top)
     else:
@@ -153,7 +161,7 @@ def learn_line(projection: Any, side: Any, along: int, line: int, first: int, pa
 
 
 @step
-def _add_term(term: Any, own: int, traces: Any, levels: Any, partners: Any, totals: Any, values: Any) -> None:
+def _add_term(term: Any, own: int, traces: Any, levels: Any, top: int, partners: Any, totals: Any, values: Any) -> None:
     factors, shifts = view(term.partners, term.partner_count, int64), view(term.partner_shifts, _ENDLESS, int64)
     values[:] = 1
     for factor in range(len(factors)):
@@ -163,7 +171,7 @@ def _add_term(term: Any, own: int, traces: Any, levels: Any, partners: Any, tota
     shift, weight_shift = term.shift, term.weight_shift
     if term.weighted:
         for synapse in range(len(partners)):
-            totals[synapse] += product(product(own, values[synapse], shift), levels[synapse], weight_shift)
+            totals[synapse] += product(product(own, values[synapse], shift), min(levels[synapse], top), weight_shift)
     else:
         for synapse in range(len(partners)):
             totals[synapse] += product(own, values[synapse], shift)
@@ -173,4 +181,17 @@ def _add_term(term: Any, own: int, traces: Any, levels: Any, partners: Any, tota
 def _store(levels: Any, gathered: Any, totals: Any, constant: int, own: int, shift: int, guard: int, top: int) -> None:
     for synapse in range(len(levels)):
         total = at(totals, synapse) + constant + product(int64(int32(own)), int64(gathered[synapse]), shift)
-        levels[synapse] = changed(levels[synapse], total, guard, top)
+        levels[synapse] = changed(min(levels[synapse], top), total, guard, top)
+
+
+@step
+def _add(
+    weights: Any, places: Any, stored: Any, partners: Any, constant: int, own: int, shift: int, guard: int, top: int
+) -> None:
+    """Adding in place, with no clamp, overlaps the arithmetic with the cache misses."""
+    for synapse in range(len(places)):
+        place = places[synapse]
+        level = int32(weights[place] + ((constant + product(own, stored[partners[synapse]], shift)) >> guard))
+        weights[place] = level
+        if level < 0:  # it passed 2^31
+            weights[places[synapse]] = top

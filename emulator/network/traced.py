@@ -62,6 +62,7 @@ class Traced(Plastic):
 
     @cached_property
     def _weights(self) -> NDArray:
+        """The engine may leave one over the top level, which it then stands for."""
         return np.full(len(self), self.record.level, np.int32)
 
     @property
@@ -83,7 +84,7 @@ class Traced(Plastic):
     @property
     def levels(self) -> NDArray[np.int32]:
         """The weights as the hardware has them."""
-        return frozen(self._wiring.for_user(self._weights.copy()))
+        return frozen(self._wiring.for_user(np.minimum(self._weights, self.record.top)))
 
     @property
     def saturations(self) -> int | None:
@@ -98,7 +99,7 @@ class Traced(Plastic):
         self._saturations = tally(self._saturations, count)
 
     def in_units(self, variable: str, levels: NDArray, synapses: Any) -> NDArray:
-        return self.record.in_units(levels)
+        return self.record.in_units(np.minimum(levels, self.record.top))
 
     def most_input(self) -> int:
         return (abs(self.base) + abs(self.gain)) * self._wiring.fan_in
@@ -180,7 +181,7 @@ class Traced(Plastic):
 
     def state(self) -> dict[str, NDArray[np.integer]]:
         """The traces are as the coming tick will find them."""
-        state, now = super().state(), self._clock.now
+        state, now = super().state() | {"weights": np.minimum(self._weights, self.record.top)}, self._clock.now
         for number, (trace, kept) in enumerate(zip(self.record.traces, self._kept, strict=True)):
             halvings = (now * trace.rate >> PHASE_BITS) - (self._last * trace.rate >> PHASE_BITS)
             wide = kept.astype(np.int64)

@@ -218,3 +218,12 @@ def test_a_neuron_s_spikes_reach_the_rule_after_both_delays():
     trains = [spikes.times_ms[spikes.ids == unit] for unit in range(2)]
     assert max(spikes.times_ms) < 306
     assert change(synapse) == pytest.approx(formula.weight_change(rule, trains[0] + 2, trains[1]), abs=1e-5)
+
+
+def test_a_weight_that_is_pushed_far_past_its_top_falls_from_the_top():
+    rule = TraceRule(pre={"x": Trace(10_000, "nearest")}, on_post="0.2 * x", on_pre="-0.25", weight_bits=30)
+    network, synapse = one_synapse(rule, [0, 50], np.arange(1, 45))
+    network.run(ms=49)
+    assert synapse.weights.item() == 1
+    network.run(ms=2)
+    assert synapse.weights.item() == pytest.approx(0.75)
