@@ -26,6 +26,7 @@ class Flow:
 
     def __init__(self, m: Module, deep: int = 1) -> None:
         self._m, self._deep, self._delayed = m, deep, dict[Timed, list[Any]]()
+        self._constants: set[Timed] = set()
 
     def at(self, timed: Timed, time: int | None) -> Any:
         if timed.at is None or time is None:
@@ -36,6 +37,9 @@ class Flow:
         return chain[time - timed.at]
 
     def apply(self, name: str, function: Callable[..., Any], *operands: Timed) -> Timed:
+        if all(isinstance(each.value, Const) or each in self._constants for each in operands):
+            self._constants.add(constant := Timed(function(*(each.value for each in operands))))
+            return constant  # a register would hold 0 at power-up
         time = latest(operands)
         value = self._register(name, function(*(self.at(each, time) for each in operands)))
         return Timed(value, None if time is None else time + 1)

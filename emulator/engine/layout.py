@@ -91,7 +91,7 @@ SCRATCH_WORDS = 4
 """A trace projection's scratch has this many arrays of `stride` 64-bit words, for each thread."""
 
 TRACE = _fields(
-    *("side", "size", "point", "rate", "nearest", "index_bits", "between_bits"),
+    *("side", "size", "point", "precision", "rate", "nearest", "index_bits", "between_bits"),
     "stored",  # @int32
     "most",
     "left",  # @int32: the ticks left of a table, or 0 if the trace decays

@@ -33,9 +33,8 @@ def decay(projection: Any, now: int) -> None:
                 stored[unit] = table[uint32(left[unit])]
             continue
         halvings, trace.phase = half_lives(elapsed, trace.phase, trace.rate)
-        trace.growth = power_of_two(
-            view(trace.growths, _ENDLESS, int64), trace.phase, trace.index_bits, trace.between_bits
-        )
+        growth = power_of_two(view(trace.growths, _ENDLESS, int64), trace.phase, trace.index_bits, trace.between_bits)
+        trace.growth = product(growth, 1, trace.precision - trace.point)
         trace.decay = power_of_two(
             view(trace.decays, _ENDLESS, int64), trace.phase, trace.index_bits, trace.between_bits
         )
@@ -90,11 +89,11 @@ def _own(term: Any, traces: Any, line: int) -> int:
         for factor in range(place + 2, place + 2 + count):
             trace = traces[listed[factor]]
             stored = view(trace.stored, trace.size, int32)[0 if trace.sharers else line]
-            value = product(value, product(stored, trace.decay, trace.point), trace.point)
+            value = product(value, product(stored, trace.decay, trace.precision), trace.point)
         total, place = total + value, place + 2 + count
     partners = view(term.partners, term.partner_count, int64)
     for factor in range(len(partners)):
-        total = product(total, traces[partners[factor]].decay, traces[partners[factor]].point)
+        total = product(total, traces[partners[factor]].decay, traces[partners[factor]].precision)
     return total
 
 
@@ -136,7 +135,7 @@ def learn_line(projection: Any, side: Any, along: int, line: int, first: int, pa
     else:  # its weights are scattered, and a loop that only fetches keeps the most cache misses under way
         for synapse in range(0 if side.offsets else length):
             places[synapse] = partners[synapse] * (side.synapses // side.breadth) + line
-        if only_adds and 0 <= constant and (constant + plain_most) >> guard < 1 << 30:
+        if only_adds and constant >= 0 and (constant + plain_most) >> guard < 1 << 30:
             _add(weights, places, stored, partners, constant, plain_own, plain_shift, guard, top)
             return
         for synapse in range(length):

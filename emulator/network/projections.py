@@ -1,5 +1,6 @@
 """Projections: the synapses from one group to another."""
 
+from abc import abstractmethod
 from dataclasses import asdict
 from functools import cached_property
 from typing import Any
@@ -156,6 +157,11 @@ class Plastic(Projection):
         if np.ndim(weight):
             raise InputError("plastic synapses share one weight; set what each has learned with `weights`")
         self.record, self._weight, self._learning = record, as_written(weight, "weight"), True
+        self._prepare()
+
+    @abstractmethod
+    def _prepare(self) -> None:
+        """Work out what follows from the rule, and the `bytes` that it will take."""
 
     @property
     def learning(self) -> bool:
@@ -188,19 +194,9 @@ class Binary(Plastic):
 
     record: BinaryRecord
 
-    def __init__(
-        self,
-        name: str,
-        clock: Clock,
-        pre: Group,
-        post: Group,
-        wiring: Dense,
-        axons: Axons,
-        weight: ArrayLike,
-        record: BinaryRecord,
-    ) -> None:
-        super().__init__(name, clock, pre, post, wiring, axons, weight, record)
-        self._gain = int(post.record.levels(weight, "weight")) if isinstance(post, Lif) else 0
+    def _prepare(self) -> None:
+        clock, post, record, wiring, axons = self._clock, self.post, self.record, self._wiring, self.axons
+        self._gain = int(post.record.levels(self._weight, "weight")) if isinstance(post, Lif) else 0
         self._rule = pack([record.ltd, record.ltp])  # in the order of the rows and the columns
         # 32 bits must hold a level, a sample and the leak of a good many ticks.
         self._wide = any(

@@ -15,10 +15,9 @@ from ...sw_model.trace.record import PHASE_BITS, Stored, Term
 from ...sw_model.trace.rule import SIDES
 from ..engine import layout
 from .axons import Axons
-from .part import Clock, Group, frozen, tally
+from .part import frozen, tally
 from .populations import Lif
 from .projections import Plastic
-from .wiring import Dense
 
 
 class Traced(Plastic):
@@ -29,19 +28,9 @@ class Traced(Plastic):
 
     record: TraceRecord
 
-    def __init__(
-        self,
-        name: str,
-        clock: Clock,
-        pre: Group,
-        post: Group,
-        wiring: Dense,
-        axons: Axons,
-        weight: ArrayLike,
-        record: TraceRecord,
-    ) -> None:
-        super().__init__(name, clock, pre, post, wiring, axons, weight, record)
-        self.key = stream_key(clock.seed, f"{name}/rounding") % 2**32
+    def _prepare(self) -> None:
+        clock, post, record, wiring, axons = self._clock, self.post, self.record, self._wiring, self.axons
+        self.key = stream_key(clock.seed, f"{self.name}/rounding") % 2**32
         self.base = self.gain = 0
         if isinstance(post, Lif):
             bounds = self._weight * np.array([float(record.weight_min), float(record.weight_max)])
@@ -51,7 +40,7 @@ class Traced(Plastic):
         first = axons.delays, np.zeros(1, np.int64)
         self._delayed = {
             side: Axons(clock, len(group), clock.ms(first[side] + record.delays[side]), least=1)
-            for side, group in enumerate((pre, post))
+            for side, group in enumerate((self.pre, post))
             if record.delays[side]
         }
         self._saturations: int | None = 0
@@ -121,7 +110,8 @@ class Traced(Plastic):
 
         def trace_row(trace: Stored) -> dict[str, Any]:
             row = {
-                key: getattr(trace, key) for key in ("side", "point", "rate", "nearest", "index_bits", "between_bits")
+                key: getattr(trace, key)
+                for key in ("side", "point", "precision", "rate", "nearest", "index_bits", "between_bits")
             }
             if trace.table:
                 return row | {"growths": np.array(trace.table), "most": len(trace.table) - 1, "decay": 2**trace.point}

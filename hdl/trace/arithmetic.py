@@ -6,7 +6,7 @@ from itertools import pairwise
 from amaranth import Const, Mux, Value
 
 from ...sw_model.trace.record import NOISE_POINT, PHASE_BITS, Stored, Term, TraceRecord
-from ..flow import Flow, Timed
+from ..flow import Flow, Timed, rounded
 
 Traces = Callable[[int], Timed]
 """Gives something about the trace with that number."""
@@ -17,7 +17,8 @@ def kept_bits(trace: Stored) -> int:
 
 
 def power_of_two(flow: Flow, trace: Stored, phase: Timed, sign: int) -> Timed:
-    """2^f or 2^-f, where f is the `phase`."""
+    """2^f at the trace's point, or 2^-f at its precision, where f is the `phase`."""
+    dropped = trace.precision - trace.point if sign > 0 else 0
     name, powers = f"{trace.name}_{'growth' if sign > 0 else 'decay'}", trace.powers(sign)
     top = phase.value[PHASE_BITS - trace.index_bits - trace.between_bits :]
     index, between = Timed(top[trace.between_bits :], phase.at), Timed(top[: trace.between_bits], phase.at)
@@ -25,7 +26,10 @@ def power_of_two(flow: Flow, trace: Stored, phase: Timed, sign: int) -> Timed:
     slope = flow.lookup(f"{name}_slope", slopes, index)
     rise = flow.product(f"{name}_rise", slope, between, trace.between_bits, len(slope.value))
     return flow.apply(
-        name, lambda a, b: (a + b)[: trace.point + 2], flow.lookup(f"{name}_step", powers[:-1], index), rise
+        name,
+        lambda a, b: rounded(a + b, dropped, trace.precision - dropped + 2)[:-1],
+        flow.lookup(f"{name}_step", powers[:-1], index),
+        rise,
     )
 
 
@@ -55,7 +59,7 @@ def stored_value(flow: Flow, trace: Stored, kept: Timed) -> Timed:
 def own_factor(flow: Flow, record: TraceRecord, term: Term, stored: Traces, decay: Traces) -> Timed:
     def decayed(value: Timed, number: int, bits: int) -> Timed:
         trace = record.traces[number]
-        return value if trace.table else flow.product(f"with_{trace.name}", value, decay(number), trace.point, bits)
+        return value if trace.table else flow.product(f"with_{trace.name}", value, decay(number), trace.precision, bits)
 
     products = []
     for coefficient, numbers in term.products:

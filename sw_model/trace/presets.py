@@ -54,12 +54,15 @@ PUBLISHED_ERRORS = {name: values[-1] for name, values in _PUBLISHED.items()}
 def triplet(*, preset: str = "visual-all-to-all-full", **options: Any) -> TraceRule:
     """The triplet rule, with the parameters of one of `TRIPLET_SETS` where no keyword gives another.
 
-    Unless its bounds are given, the weight starts at 1 and stays in [0, 4].
+    Its changes are relative, so the weight starts at 1 if that is inside its bounds. Those are by default [0, 4].
     """
     if (name := str(preset).lower()) not in TRIPLET_SETS:
         raise unknown("preset", preset, TRIPLET_SETS)
     values = {key: options.pop(key, value) for key, value in TRIPLET_SETS[name].items()}
-    bounds: dict[str, Any] = {} if options.keys() & {"weight_min", "weight_max"} else {"weight": 1}
+    low, high = (
+        exact(options.setdefault(key, default), key) for key, default in (("weight_min", 0), ("weight_max", 4))
+    )
+    options.setdefault("weight", 1 if low < 1 < high else None)
 
     def trace(key: str) -> Trace:
         return Trace(positive(values[key], key), values["interaction"])
@@ -70,5 +73,5 @@ def triplet(*, preset: str = "visual-all-to-all-full", **options: Any) -> TraceR
         constants={key: values[key] for key in AMPLITUDES},
         on_pre="-o1 * (a2_minus + a3_minus * r2)",
         on_post="r1 * (a2_plus + a3_plus * o2)",
-        **bounds | {"weight_max": options.pop("weight_max", 4)} | options,
+        **options,
     )

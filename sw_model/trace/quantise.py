@@ -15,7 +15,7 @@ from .rule import MAX_WEIGHT_BITS, SIDES, WEIGHT, Trace, TraceRule, Window
 
 _TRACE_BITS = 16
 _STORED_BITS, _PRODUCT_BITS = 31, 62
-_NEGLIGIBLE = 1e-5  # of the largest product
+_OF_THE_LARGEST, _OF_THE_RANGE = 1e-5, 1e-8  # a product that is under both is negligible
 _USUAL_HZ = 10
 
 Row = tuple[str, str, str, str]
@@ -42,7 +42,8 @@ def quantise(rule: TraceRule, *, tick_ms: Number = 0.1) -> TraceRecord:
 
     sizes = _sizes(rule, scaled)
     largest = max(abs(size) for each in sizes for size in each.values())
-    kept = [{names: size for names, size in each.items() if abs(size) > _NEGLIGIBLE * largest} for each in sizes]
+    least = min(_OF_THE_LARGEST * largest, _OF_THE_RANGE * float(rule.weight_max - rule.weight_min))
+    kept = [{names: size for names, size in each.items() if abs(size) >= least} for each in sizes]
     scaled = {name: each for name, each in scaled.items() if any(name in names for side in kept for names in side)}
     bits, stochastic = _weight_bits(rule, kept)
     guard, step = min(16, 34 - bits) if stochastic else 4, (rule.weight_max - rule.weight_min) / (2**bits - 1)
@@ -111,7 +112,9 @@ def _scale_window(window: Window, name: str, side: int, tick_ms: Fraction, point
         f"within {unit / 2 ** (point + 1):.2g}",
         f"a table of {ticks} words of {point + 2} bits",
     )
-    return _Scaled(Stored(name=name, side=side, bits=point + 1, point=point, table=table), unit, 1, 1, row)
+    return _Scaled(
+        Stored(name=name, side=side, bits=point + 1, point=point, precision=point, table=table), unit, 1, 1, row
+    )
 
 
 def _scale_trace(trace: Trace, name: str, side: int, tick_ms: Fraction, precision: int, rule: TraceRule) -> _Scaled:
@@ -130,6 +133,7 @@ def _scale_trace(trace: Trace, name: str, side: int, tick_ms: Fraction, precisio
         side=side,
         bits=above + point,
         point=point,
+        precision=precision,
         rate=rate,
         nearest=is_nearest,
         shared=name in rule.population,
@@ -213,6 +217,11 @@ def _terms(
         rounded = {own: round(size * 2.0**point) for own, size in products.items()}
         shares = {own: rounded[own] / (size * 2.0**point) for own, size in products.items()}
         coarse = max(abs(share - 1) for share in shares.values()) > max(2.0 ** (4 - precision), 0.005)
+        for count in range(2, len(others) + 1):  # each step of the partners' product must keep enough of it
+            kept_point = sum(each.point for each in partners[:count]) - sum(shifts[: count - 1])
+            coarse |= kept_point + sum(math.log2(scaled[name].usual) for name in others[:count]) < min(
+                precision - 4, 10
+            )
         if coarse or own_bits > room or not guard <= result_point <= point + partner_point:
             factors = " ".join([*others, *max(products, key=len), *[WEIGHT] * weighted]) or "no trace"
             raise InputError(

@@ -29,6 +29,7 @@ class Stored:
 
     A decaying trace x is kept as x 2^f, where f is the fraction of t × `rate`. So it does not change from tick to
     tick, and is halved, rounding down, whenever t × `rate` passes a whole number. A spike adds 2^f.
+    2^f and 2^-f are worked out to `precision` bits, which for a slow trace is more than its `point`.
 
     With a `table`, what is kept is the ticks left of it, and the trace is table[left].
     """
@@ -37,6 +38,7 @@ class Stored:
     side: int  # 0 for pre and 1 for post
     bits: int
     point: int
+    precision: int
     rate: int = 0
     nearest: bool = False
     shared: bool = False  # by all the post units
@@ -46,16 +48,16 @@ class Stored:
     @property
     def index_bits(self) -> int:
         """Of f, those that pick two entries of `powers`. The next ones choose a point on the line between them."""
-        return (self.point - 3) // 2
+        return (self.precision - 3) // 2
 
     @property
     def between_bits(self) -> int:
-        return self.point + 1 - self.index_bits
+        return self.precision + 1 - self.index_bits
 
     def powers(self, sign: int) -> list[int]:
         """2^f, or with a `sign` of -1, 2^-f."""
         steps = 2**self.index_bits
-        return [round(2 ** (self.point + sign * step / steps)) for step in range(steps + 1)]
+        return [round(2 ** (self.precision + sign * step / steps)) for step in range(steps + 1)]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -93,7 +93,9 @@ class TraceRule:
             if not isinstance(given := getattr(self, group), Mapping):
                 raise InputError(f"{group} must be a table of names, as in {group}.x = 20")
             for name in given:
-                if not re.fullmatch(r"[A-Za-z]\w{0,30}", name, re.ASCII) or keyword.iskeyword(name) or name in names:
+                if keyword.iskeyword(name):
+                    raise InputError(f"{group}: {name} is a reserved word; call it {name}_")
+                if not re.fullmatch(r"[A-Za-z]\w{0,30}", name, re.ASCII) or name in names:
                     raise InputError(f"{group}: {name!r} must be a new name, of letters, digits and _; w is the weight")
                 names.append(name)
             _settle(self, **{group: {name: _member(group, name, value) for name, value in given.items()}})

@@ -227,3 +227,16 @@ def test_a_weight_that_is_pushed_far_past_its_top_falls_from_the_top():
     assert synapse.weights.item() == 1
     network.run(ms=2)
     assert synapse.weights.item() == pytest.approx(0.75)
+
+
+def test_a_slow_trace_is_followed_closely():
+    """The change is a small difference of two large terms."""
+    slow = Trace(600_000, jump=1 / 600, start=10)
+    assert worst_error(TraceRule(post={"r": slow}, on_pre="0.001 * (10 - r) * w")) < 0.0005
+
+
+def test_a_small_term_beside_a_large_one_still_learns():
+    rule = TraceRule(pre={"x": 20}, post={"y": 20, "r": 60_000}, on_pre="-1e-3 * y * r^2", on_post="0.001 * x")
+    network, synapse = one_synapse(rule, np.arange(60) * 1000, np.arange(60) * 1000 + 10)
+    network.run(seconds=60)
+    assert change(synapse) == pytest.approx(0.06 * np.exp(-0.5), rel=0.001)

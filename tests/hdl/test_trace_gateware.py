@@ -12,7 +12,7 @@ from hebbit.hdl.trace import arithmetic, synapse
 from hebbit.hdl.trace.windows import WindowElement
 from hebbit.lab.verify import verify
 from hebbit.sw_model.errors import InputError
-from hebbit.sw_model.trace import presets, quantise
+from hebbit.sw_model.trace import Trace, TraceRule, presets, quantise
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -20,6 +20,15 @@ def test_random_trace_rules_agree_between_model_and_gateware(seed):
     result = verify(quantise(random_rule(seed), tick_ms=1), seed=seed, rounds=1)
     assert result.score.first is None
     assert result.agree
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [TraceRule(on_pre="0.01", on_post="-0.01 * w"), TraceRule(post={"r": Trace(60_000, start=600)}, on_pre="1e-5 * r")],
+    ids=["no trace, and so no latency", "a slow trace"],
+)
+def test_rules_at_the_edges_agree(rule):
+    assert verify(quantise(rule), rounds=1).score.agree
 
 
 def test_those_rules_use_every_part_of_the_description():

@@ -89,6 +89,8 @@ def own(**options):
         (lambda: own(on_pre="(x + y + 1)^6 * x"), "passes the limit"),
         (lambda: own(on_pre="1e999"), "finite"),
         (lambda: own(on_pre="(" * 300 + "x" + ")" * 300), "cannot read"),
+        (lambda: own(post={"y": 30, "r": 10_000}, on_pre="-1e-10 * y * r^4"), "lower max_rate_hz"),
+        (lambda: own(constants={"lambda": 1}), "reserved word; call it lambda_"),
         (lambda: own(on_post="x - x"), "nothing is learned"),
         (lambda: own(post={"x": 5}), "must be a new name"),
         (lambda: own(post={"y\n*/": 5}), "must be a new name"),
