@@ -12,7 +12,7 @@ INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/pyth
 SYNAPSE := $(if $(CONFIG),"$(CONFIG)")
 PACKAGES := sw_model hdl emulator lab
 
-.PHONY: demo verilog sim formal bitstream agreement test lint bench help
+.PHONY: demo verilog sim formal bitstream test test-long lint bench help
 
 demo: verilog sim ## write the Verilog, simulate it, and show the table and the figure
 	@echo "The figure is build/pairing/pairing.png"
@@ -29,12 +29,12 @@ formal: .venv/dev ## verify by co-simulation, and prove the rule with SymbiYosys
 bitstream: .venv/dev ## build the FPGA core; BOARD=icebreaker, ulx3s or arty-a7
 	$(BIN)/hebbit build $(SYNAPSE) --board $(BOARD)
 
-agreement: .venv/dev ## run a whole experiment on every back end, and compare; it is slow
-	$(BIN)/pytest --numprocesses auto tests/agreement.py
-
 test: .venv/dev ## run the tests, under both simulators
 	$(BIN)/hebbit doctor --install --sim all
 	$(BIN)/pytest --numprocesses auto --dist worksteal
+
+test-long: .venv/dev ## run the slow tests: whole experiments on every back end, and more seeds
+	$(BIN)/pytest --numprocesses auto --dist worksteal -m long
 
 # mypy cannot follow the mapping of folders into `hebbit`, so it is shown links that spell it out.
 lint: .venv/dev ## run ruff, mypy and import-linter
@@ -49,7 +49,7 @@ bench: .venv/dev .venv/brian2/ready ## time WORKLOAD=NAME (by default, all) into
 	BRIAN2_PYTHON=.venv/brian2/bin/python $(BIN)/python -m benchmarks $(WORKLOAD)
 
 help: ## list the targets; they take CONFIG=my.toml
-	@sed -n 's/^\([a-z]*\):.*## /\1\t/p' Makefile | expand -t 12
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 12
 
 $(BIN)/uv:
 	$(PYTHON) -m venv .venv

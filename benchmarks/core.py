@@ -96,7 +96,7 @@ def against_cocotb() -> dict[str, Any]:
     sys.path.append(str(Path(__file__).parent.parent / "tests"))
     from axi_bench import Blocking, OnAxi, axi_design
 
-    shape, size, ticks = CoreShape(inputs=64, neurons=64, lanes=4), 64, 500
+    shape, size, ticks = CoreShape(inputs=32, neurons=32, lanes=4), 32, 1000
     with simulation(axi_design(shape), "icarus") as rtl:
         runs = rtl.run([OnAxi([Blocking(_timed_run, (size, ticks))] * 3)])[0]
     peer, work = float(np.median([each[0] for each in runs])), functools.partial(_timed_run, Rtl(shape), size, ticks)
@@ -104,5 +104,4 @@ def against_cocotb() -> dict[str, Any]:
         sys.exit("the two runs disagree")
     ours, run = seconds(work), ("run", "examples/core.toml", "--backend", "rtl", "--seconds")
     commands = {f"run {length} s": command_seconds(*run, length) for length in (0.1, 1)}
-    commands["pairing"] = command_seconds("pairing", "--backend", "rtl")
     return {"ours": ours, "peer": peer, "ratio": peer / ours, "unit": "s", "command": commands}

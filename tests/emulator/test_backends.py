@@ -102,7 +102,7 @@ def test_junk_in_every_ram_at_power_up_changes_nothing(junk, monkeypatch):
     assert story(random_network(2), [60], Rtl(WIDE)) == story(random_network(2), [60], "native")
 
 
-@pytest.mark.parametrize("compact", [False, True])
+@pytest.mark.parametrize("compact", [pytest.param(False, marks=pytest.mark.long), True])
 def test_no_word_is_used_that_was_read_as_it_was_written(compact, monkeypatch):
     """Synthesis is told that such a read may give anything. Here it gives the inverse."""
     spoilt = []
@@ -138,7 +138,7 @@ def test_a_million_ticks_give_the_same_spikes_and_digest():
 
 
 def test_two_theta_cycles_of_the_small_chip_agree():
-    """`make agreement` runs the whole experiment, on a simulated board too."""
+    """`test_agreement.py` runs the whole experiment, on a simulated board too."""
     chips = [Chip(0, small=True, backend=each) for each in ("native", Rtl(WIDE))]
     first, second = (chip.present(chip.patch(7, 7), 2, learning=True) for chip in chips)
     assert np.array_equal(first, second, equal_nan=True)

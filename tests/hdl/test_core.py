@@ -13,7 +13,14 @@ from hebbit.emulator.core import CoreShape
 from hebbit.emulator.cosim.simulation import simulation
 
 
-@pytest.mark.parametrize("lanes", [1, 4, 32])
+@pytest.mark.parametrize(
+    ("sim", "lanes"),
+    [
+        *product(["icarus"], [1, 4, 32]),
+        ("verilator", 4),
+        *(pytest.param("verilator", lanes, marks=pytest.mark.long) for lanes in (1, 32)),
+    ],
+)
 def test_the_core_equals_the_engine_through_its_axi_ports(sim, lanes, monkeypatch):
     monkeypatch.syspath_prepend(Path(__file__).parent.parent)
     monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parent.parent))

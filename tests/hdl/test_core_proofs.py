@@ -15,8 +15,8 @@ def test_the_stream_rules_are_proved():
     ("good", "bad"),
     [
         ("queue.r_en.eq(o.ready)", "queue.r_en.eq(1)"),
-        ("m.Elif(pending & ~self.ending)", "m.Elif(pending)"),
-        (" | self.fired.valid))", "))"),
+        pytest.param("m.Elif(pending & ~self.ending)", "m.Elif(pending)", marks=pytest.mark.long),
+        pytest.param(" | self.fired.valid))", "))", marks=pytest.mark.long),
     ],
     ids=["a stall is ignored", "a tick overtakes an answer", "an input meets a recurrent spike"],
 )

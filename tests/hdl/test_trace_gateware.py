@@ -66,7 +66,9 @@ def test_verify_catches_a_fault_in_the_trace_synapse(good, bad, monkeypatch):
     ).score.mismatches
 
 
-@pytest.mark.parametrize(("seed", "lanes", "compact"), [(0, 1, False), (2, 4, False), (5, 2, True)])
+@pytest.mark.parametrize(
+    ("seed", "lanes", "compact"), [(0, 1, False), (2, 4, False), pytest.param(5, 2, True, marks=pytest.mark.long)]
+)
 def test_a_core_with_trace_lanes_equals_the_engine(seed, lanes, compact):
     engine, core = (random_network(seed, traced=random_rule(seed, for_core=True)) for _ in range(2))
     backend = Rtl(CoreShape(inputs=128, neurons=32, lanes=lanes, compact=compact, rule=core.projections[0].record))

@@ -82,7 +82,14 @@ def test_a_bad_file_is_refused(refused, text, cause):
 
 @pytest.mark.parametrize("seed", range(5))
 @pytest.mark.parametrize("quick", [True, False])
-@pytest.mark.parametrize("name", EXPERIMENTS)
+@pytest.mark.parametrize(
+    "name",
+    [
+        "synchrony",
+        "pattern-completion",
+        *(pytest.param(name, marks=pytest.mark.long) for name in ("song-miller-abbott", "bcm", "dendritic-window")),
+    ],
+)
 def test_experiments_hold(name, quick, seed):
     assert [check for check in reproduce(name, quick=quick, seed=seed).checks if not check.holds] == []
 
@@ -120,3 +127,8 @@ def test_ctrl_c_while_writing_keeps_the_recordings(hebbit, monkeypatch):
     (kept,) = Path("results").glob("recording-*")
     assert (done.status, kept.name in done.err) == (130, True)
     assert len(np.load(kept / "spikes_cells.npy")) > 100
+
+
+@pytest.mark.long
+def test_the_rtl_runs_all_sixty_repeats_of_the_triplet_protocols(hebbit):
+    assert hebbit("reproduce triplet").status == 0

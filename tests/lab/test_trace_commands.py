@@ -123,8 +123,3 @@ def test_the_trace_synapse_s_plain_testbench_passes(hebbit):
 def test_what_a_trace_rule_cannot_do_is_refused(refused, text, line, message):
     Path("a.toml").write_text(text)
     assert message in refused(line)
-
-
-@pytest.mark.parametrize("name", ["song-miller-abbott", "bcm"])
-def test_network_experiments_hold_for_another_seed(hebbit, name):
-    assert hebbit(f"reproduce {name} --quick --seed 1 --out figures").status == 0

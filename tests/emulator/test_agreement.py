@@ -1,12 +1,15 @@
-"""A long test, which `make agreement` runs: the whole 256-neuron experiment on each back end."""
+"""The whole 256-neuron experiment on each back end."""
 
 import numpy as np
+import pytest
 from core_networks import random_network, story
 
 from hebbit.emulator.core import Board, CoreShape
 from hebbit.emulator.core.simulated_board import simulated_board
 from hebbit.lab.experiments import pattern_completion, reproduce
 from hebbit.lab.experiments.chip import Chip
+
+pytestmark = pytest.mark.long
 
 
 def watched(backend, monkeypatch):
