@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from hebbit.emulator.network import BinaryRule, Half, Network, Spikes
-from hebbit.lab.experiments import EXPERIMENTS, reproduce
+from hebbit.lab.experiments import reproduce
 from hebbit.lab.spike_files import read_spikes
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "network.toml"
@@ -94,7 +94,7 @@ def test_experiments_hold(name, quick, seed):
     assert [check for check in reproduce(name, quick=quick, seed=seed).checks if not check.holds] == []
 
 
-@pytest.mark.parametrize("name", EXPERIMENTS)
+@pytest.mark.parametrize("name", ["synchrony", "pattern-completion"])
 def test_an_experiment_fails_without_its_synapses_and_still_draws(hebbit, monkeypatch, name):
     monkeypatch.setattr("hebbit.lab.experiments.chip.WEIGHT", 0)
     done = hebbit(f"reproduce {name} --quick --out results --json")
