@@ -45,12 +45,8 @@ def pair_on_core(
                 for row in np.flatnonzero(before != synapses.weights):
                     flips[row].append(int(np.broadcast_to(pairings, len(tdiffs))[row]))
             # Only one half can change a bit. If an exact one is left as it was by this pairing, so it is by the rest.
-            earlier, watched = (
-                watched,
-                np.c_[
-                    np.where(synapses.weights, synapses.levels("ltd"), synapses.levels("ltp")), list(map(len, flips))
-                ],
-            )
+            levels = np.where(synapses.weights, synapses.levels("ltd"), synapses.levels("ltp"))
+            earlier, watched = watched, np.c_[levels, list(map(len, flips))]
             if pairing > 2 and exact and ((earlier == watched).all(axis=1) | (watched[:, 1] >= 2)).all():
                 break
             if progress:

@@ -25,9 +25,8 @@ def sum_shape(shape: CoreShape) -> Shape:
 class Sums(wiring.Component):
     """A sum for each neuron, in one RAM for each lane.
 
-    With `adding`, `amounts` go to those sums of one `word` that are chosen in `lanes`.
-    `take` zeroes a neuron's sum, and shows it in `taken` `taken_after` clocks
-    later. The two never overlap.
+    With `adding`, `amounts` go to those sums of one `word` that are chosen in `lanes`. `take` zeroes a neuron's sum,
+    and shows it in `taken`, `taken_after` clocks later. The two never overlap.
     """
 
     take: Any

@@ -131,6 +131,7 @@ def test_the_ram_really_holds_junk():
     assert (first != second).sum() > 45
 
 
+@pytest.mark.long
 def test_a_million_ticks_give_the_same_spikes_and_digest():
     core, engine = random_network(3, most=3), random_network(3, most=3)
     assert story(core, [10**6], "rtl", every_ms=10**5) == story(engine, [10**6], "native", every_ms=10**5)

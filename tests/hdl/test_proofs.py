@@ -17,13 +17,17 @@ def test_the_default_synapse_is_proved(hebbit):
     assert {proof["name"]: proof["verdict"] for proof in done.json["proofs"]} == dict.fromkeys(names, "proved")
 
 
-@pytest.mark.parametrize(("options", "count"), [({"integrator_bits": 5}, 3), ({"tau_ms": 2, "leak_per_s": 0}, 5)])
+@pytest.mark.parametrize(
+    ("options", "count"),
+    [({"integrator_bits": 5}, 3), pytest.param({"tau_ms": 2, "leak_per_s": 0}, 5, marks=pytest.mark.long)],
+)
 def test_narrow_integrators_and_tables(options, count):
     record = load_synapse(tick_ms=1, window_ms=6, threshold=2, **options)
     chosen = [each for each in obligations(record, rate_hz=100) if not each.name.startswith("any")]
     assert [proof.verdict for proof in prove_all(chosen, time_limit_s=300, at_once=2)] == [PROVED] * count
 
 
+@pytest.mark.long
 def test_a_count_that_is_one_off_is_not_proved():
     record = load_synapse(tick_ms=1, window_ms=4, threshold=2, leak_per_s=0)
     claims = [

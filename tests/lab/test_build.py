@@ -49,6 +49,7 @@ def test_a_design_that_misses_timing_gives_no_bitstream(hebbit, monkeypatch):
     assert "99.9 MHz, and the clock is 100; try another --seed, or reduce lanes" in done.err
 
 
+@pytest.mark.long
 def test_without_vivado_the_arty_gets_a_project_and_counts(hebbit, monkeypatch):
     monkeypatch.setattr(build, "shutil", Mock(which=lambda name: None))
     done = hebbit(f"build --board arty-a7 {TINY} --out arty")

@@ -12,7 +12,7 @@ ROOT = Path(__file__).parent.parent.parent
 SIMULATED = "--backend board --port simulated"
 
 
-@pytest.mark.parametrize("backend", ["--backend rtl", SIMULATED])
+@pytest.mark.parametrize("backend", [pytest.param("--backend rtl", marks=pytest.mark.long), SIMULATED])
 def test_pairing_counts_on_a_core_are_the_model_s(hebbit, backend):
     """At 50 Hz the bit also flips back."""
     options = "--tick-ms 1 --integrator-bits 7 --rate-hz 10,50 --tdiff-ms=-19,-10,-5,0,5,10,19 --max-pairings 22 --json"

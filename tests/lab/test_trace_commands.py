@@ -8,8 +8,8 @@ import pytest
 from hebbit.emulator.cosim.simulators import get_simulator
 from hebbit.lab.config import load_synapse
 from hebbit.lab.fit.triplet import fit_triplet
-from hebbit.lab.protocols import DATA, by_formula, error, read_protocols
-from hebbit.sw_model.trace import presets
+from hebbit.lab.protocols import DATA, by_formula, by_model, error, read_protocols, shortened
+from hebbit.sw_model.trace import presets, quantise
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 PAIR = '[synapse]\nrule = "pair"\n'
@@ -123,3 +123,10 @@ def test_the_trace_synapse_s_plain_testbench_passes(hebbit):
 def test_what_a_trace_rule_cannot_do_is_refused(refused, text, line, message):
     Path("a.toml").write_text(text)
     assert message in refused(line)
+
+
+def test_the_rtl_equals_the_model_on_three_repeats_of_every_protocol():
+    points = shortened([*DATA["visual"], *DATA["hippocampal"]], 3)
+    changes, outcome = by_model(quantise(presets.triplet(preset="hippocampal-all-to-all-full")), points, "verilator")
+    assert outcome.score.agree
+    assert changes.all()

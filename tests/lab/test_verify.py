@@ -176,6 +176,7 @@ def test_the_plain_testbench_passes_and_can_fail(hebbit, options):
     assert (bad.returncode, "FAIL" in bad.stdout, "PASS" in bad.stdout) == (1, True, False)
 
 
+@pytest.mark.long
 def test_the_plain_testbench_under_verilator(hebbit):
     hebbit(f"verilog --testbench {COARSE} -o a.v")
     assert (
