@@ -1,6 +1,7 @@
 """The FPGA core: synaptic operations a second, and the speed of the `rtl` back end."""
 
 import functools
+import os
 import sys
 import time
 from contextlib import contextmanager
@@ -93,7 +94,9 @@ def _timed_run(backend: Any, size: int, ticks: int) -> tuple[float, str]:
 
 def against_cocotb() -> dict[str, Any]:
     """The same run, with its loading and reading back, through the same driver. Neither build is counted."""
-    sys.path.append(str(Path(__file__).parent.parent / "tests"))
+    root = Path(__file__).absolute().parent.parent
+    sys.path.append(str(root / "tests"))
+    os.environ["PYTHONPATH"] = os.pathsep.join([str(root), str(root / "tests")])  # for the simulator's Python
     from axi_bench import Blocking, OnAxi, axi_design
 
     shape, size, ticks = CoreShape(inputs=32, neurons=32, lanes=4), 32, 1000
