@@ -1,7 +1,7 @@
 """The synapse's configuration: a TOML file, and the options that override it."""
 
 import tomllib
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import asdict
 from decimal import Decimal
 from pathlib import Path
@@ -10,7 +10,7 @@ from typing import Any
 from ..sw_model.binary import BinaryRecord, BinaryRule, Exponential, Formula, Half, Tabulated
 from ..sw_model.binary.rule import DIRECTIONS
 from ..sw_model.binary.shapes import Shape
-from ..sw_model.errors import InputError, located, unknown
+from ..sw_model.errors import InputError, checked, located, unknown
 from ..sw_model.quantities import Number, non_negative, positive
 from ..sw_model.rules import Rule, quantise
 from ..sw_model.trace import TraceRecord
@@ -30,16 +30,6 @@ def read_toml(path: Path) -> dict[str, Any]:
         return tomllib.loads(read_text(path), parse_float=Decimal)
     except ValueError as error:
         raise InputError(str(error)) from None
-
-
-def checked(table: object, known: Iterable[str]) -> dict[str, Any]:
-    """A copy of `table`, once it is known to be one, with no key that is not `known`."""
-    if not isinstance(table, dict):
-        raise InputError(f"a table is expected, not {table!r}")
-    for key in table:
-        if key not in known:
-            raise unknown("key", key, known)
-    return dict(table)
 
 
 def synapse_rule(table: object, overrides: Mapping[str, Any], folder: Path) -> Rule:

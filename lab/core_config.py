@@ -8,10 +8,10 @@ from typing import Any
 from ..hdl.board.boards import find_board
 from ..hdl.core.shape import MAX_INTEGRATOR_BITS, CoreShape
 from ..hdl.core.values import rule_values
-from ..sw_model.errors import InputError, located
+from ..sw_model.errors import InputError, checked, located
 from ..sw_model.rules import Record
 from ..sw_model.trace import TraceRecord
-from .config import checked, load_synapse, read_toml
+from .config import load_synapse, read_toml
 
 _TRACE_LANES = 4
 

@@ -10,8 +10,8 @@ import numpy as np
 
 from ..emulator.network import Network
 from ..emulator.spikes import Spikes
-from ..sw_model.errors import InputError, located, unknown
-from .config import checked, read_toml, synapse_rule
+from ..sw_model.errors import InputError, checked, located, unknown
+from .config import read_toml, synapse_rule
 from .spike_files import read_spikes
 from .tables import read_table
 

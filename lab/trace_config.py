@@ -5,7 +5,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from ..sw_model.errors import InputError, located, unknown
+from ..sw_model.errors import InputError, checked, located
 from ..sw_model.trace import Trace, TraceRule, Window, presets
 from .measurements import read_points
 
@@ -18,7 +18,7 @@ def trace_rule(name: str, table: dict[str, Any], folder: Path) -> TraceRule:
     if name != "trace":
         known += [key for key in inspect.signature(getattr(presets, name)).parameters if key != "options"]
         known += list(next(iter(presets.TRIPLET_SETS.values()))) if name == "triplet" else []
-    _require_known(table, known)
+    checked(table, known)
     if name != "trace":
         return getattr(presets, name)(**table)
     groups: dict[str, Any] = {
@@ -33,7 +33,7 @@ def _trace(place: str, value: Any, folder: Path) -> Any:
     with located(place):
         if not isinstance(value, dict):
             raise InputError("a trace is a table, as in { tau_ms = 20 }")
-        _require_known(value, ["tau_ms", "interaction", "jump", "start", "window"])
+        checked(value, ["tau_ms", "interaction", "jump", "start", "window"])
         if list(value) == ["window"]:
             return Window(
                 read_points(folder / value["window"]) if isinstance(value["window"], str) else value["window"]
@@ -41,9 +41,3 @@ def _trace(place: str, value: Any, folder: Path) -> Any:
         if "window" in value or "tau_ms" not in value:
             raise InputError("give either a tau_ms, or a window alone")
         return Trace(**value)
-
-
-def _require_known(table: dict[str, Any], known: list[str]) -> None:
-    for key in table:
-        if key not in known:
-            raise unknown("key", key, known)

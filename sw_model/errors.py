@@ -3,6 +3,7 @@
 import difflib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 
 class HebbitError(Exception):
@@ -23,6 +24,16 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
     nearest = difflib.get_close_matches(str(name).lower(), choices, n=1, cutoff=0.5)
     hint = f"did you mean {nearest[0]!r}?" if nearest else f"choose from {', '.join(choices)}"
     return InputError(f"unknown {kind} {name!r}; {hint}")
+
+
+def checked(table: object, known: Iterable[str]) -> dict[str, Any]:
+    """A copy of `table`, once it is known to be one, with no key that is not `known`."""
+    if not isinstance(table, dict):
+        raise InputError(f"a table is expected, not {table!r}")
+    for key in table:
+        if key not in known:
+            raise unknown("key", key, known)
+    return dict(table)
 
 
 @contextmanager

@@ -10,6 +10,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from ...sw_model.binary.rule import DIRECTIONS
 from ..network.part import Clock, Group
 from ..network.projections import Binary, Plastic
 from ..network.recorders import SpikeRecorder, StateRecorder, collect_all
@@ -135,7 +136,9 @@ class Stretch:
             if isinstance(projection, Plastic) and projection.learns_at_post:
                 projection.count(int(placed.fan_in[tapes[projection.post.name][:, 1]].sum()))
             if isinstance(projection, Binary) and projection.learning:
-                projection.count_reached({half: _share(counters[f"{half}_reached"], len(learners)) for half in _HALVES})
+                projection.count_reached(
+                    {half: _share(counters[f"{half}_reached"], len(learners)) for half in DIRECTIONS}
+                )
             if isinstance(projection, Traced):
                 projection.count_saturations(_share(counters["trace_saturations"], len(placement.plastic)))
 
@@ -145,9 +148,6 @@ class Stretch:
             else (each.collect, tapes[each.group.name])
             for each in self._recorders
         )
-
-
-_HALVES = ("ltp", "ltd")
 
 
 def _share(count: int, parts: int) -> int | None:

@@ -6,11 +6,9 @@ from numpy import int32, int64, uint8, uint32
 
 from ...sw_model.compiled import routine, step
 from .layout import BINARY, TRACED
-from .machine import prefetch, view
+from .machine import ENDLESS, prefetch, view
 from .synapses import learn_bits
 from .traces import learn_line, transmit_levels
-
-_ENDLESS = 1 << 40
 
 
 @routine
@@ -20,7 +18,7 @@ def run_lines(projection: Any, side: Any, post: Any, along: int, part: int, part
     Returns how many synapses that touched, and how many of them reached their threshold.
     """
     count, lines = side.count, view(side.arrived, side.count, uint32)
-    offsets, partners = view(side.offsets, _ENDLESS, int64), view(side.partners, _ENDLESS, uint32)
+    offsets, partners = view(side.offsets, ENDLESS, int64), view(side.partners, ENDLESS, uint32)
     low, high = (0, side.breadth) if parts == 1 else (side.breadth * part // parts, side.breadth * (part + 1) // parts)
     touched = reached = 0
     for index in range(count):

@@ -9,6 +9,9 @@ from numba.extending import overload
 
 from ...sw_model.compiled import intrinsic, step
 
+ENDLESS = 1 << 40
+"""The length of a `view` whose end does not matter."""
+
 
 @intrinsic
 def view(context: Any, address: Any, length: Any, dtype: Any) -> Any:

@@ -10,9 +10,7 @@ from numpy import int32, int64, uint8, uint32
 from ...sw_model.binary.steps import delay, drain, integrate, leak_over
 from ...sw_model.compiled import like, routine, step
 from .layout import COLUMNS, NEVER, ROWS
-from .machine import find_flags, view
-
-_ENDLESS = 1 << 40
+from .machine import ENDLESS, find_flags, view
 
 
 @routine
@@ -74,7 +72,7 @@ def learn_bits(projection: Any, side: Any, along: int, line: int, first: int, le
             row[synapse] &= ~flagged[synapse]
         return reached
     find_flags(flags, reached, scratch)
-    bits, places = view(projection.weights, _ENDLESS, uint8), view(side.places, _ENDLESS, uint32)
+    bits, places = view(projection.weights, ENDLESS, uint8), view(side.places, ENDLESS, uint32)
     for index in range(reached):
         place = first + scratch[index]
         if along == COLUMNS:
@@ -96,7 +94,7 @@ def _sample(projection: Any, side: Any, stored: Any, starts: Any, flags: int, ta
     level = stored.dtype.type(0)
     gain, threshold, leaked = like(level, side.gain), like(level, side.threshold), like(level, side.leaked)
     now, window, shift = projection.last - projection.epoch, side.window, side.shift
-    tables, flagged = view(projection.tables, _ENDLESS, int64), view(flags, len(stored), uint8)
+    tables, flagged = view(projection.tables, ENDLESS, int64), view(flags, len(stored), uint8)
     count = int32(0)
     for synapse in range(len(stored)):
         sample = delay(now - starts[synapse], window, gain, shift, tables, table_at)

@@ -13,9 +13,7 @@ from ...sw_model.compiled import routine, step
 from ...sw_model.trace.record import SALT_STEPS
 from ...sw_model.trace.steps import bump, changed, half_lives, power_of_two, product, random_offset, transmitted
 from .layout import ROWS, SCRATCH_WORDS, TERM, TRACE
-from .machine import at, view
-
-_ENDLESS = 1 << 40
+from .machine import ENDLESS, at, view
 
 
 @routine
@@ -27,16 +25,16 @@ def decay(projection: Any, now: int) -> None:
         trace = traces[index]
         stored = view(trace.stored, trace.size, int32)
         if trace.left:
-            left, table = view(trace.left, trace.size, int32), view(trace.growths, _ENDLESS, int64)
+            left, table = view(trace.left, trace.size, int32), view(trace.growths, ENDLESS, int64)
             for unit in range(trace.size):
                 left[unit] = max(left[unit] - elapsed, 0)
                 stored[unit] = table[uint32(left[unit])]
             continue
         halvings, trace.phase = half_lives(elapsed, trace.phase, trace.rate)
-        growth = power_of_two(view(trace.growths, _ENDLESS, int64), trace.phase, trace.index_bits, trace.between_bits)
+        growth = power_of_two(view(trace.growths, ENDLESS, int64), trace.phase, trace.index_bits, trace.between_bits)
         trace.growth = product(growth, 1, trace.precision - trace.point)
         trace.decay = power_of_two(
-            view(trace.decays, _ENDLESS, int64), trace.phase, trace.index_bits, trace.between_bits
+            view(trace.decays, ENDLESS, int64), trace.phase, trace.index_bits, trace.between_bits
         )
         if trace.sharers:
             trace.total >>= halvings
@@ -63,7 +61,7 @@ def add_spikes(projection: Any, side: Any, along: int) -> None:
             unit = units[place]
             if trace.left:
                 view(trace.left, trace.size, int32)[unit] = trace.most
-                stored[unit] = view(trace.growths, _ENDLESS, int64)[trace.most]
+                stored[unit] = view(trace.growths, ENDLESS, int64)[trace.most]
             else:
                 stored[unit], saturated = bump(stored[unit], trace.growth, trace.nearest != 0, trace.most)
                 projection.saturations += saturated
@@ -84,7 +82,7 @@ def transmit_levels(projection: Any, targets: Any, first: int, inputs: Any, part
 @step
 def _own(term: Any, traces: Any, line: int) -> int:
     """`products` lists, for each, its coefficient, how many traces it has, and those."""
-    listed, place, total = view(term.products, _ENDLESS, int64), 0, 0
+    listed, place, total = view(term.products, ENDLESS, int64), 0, 0
     for _ in range(term.product_count):
         value, count = listed[place], listed[place + 1]
         for factor in range(place + 2, place + 2 + count):
@@ -111,7 +109,7 @@ def learn_line(projection: Any, side: Any, along: int, line: int, first: int, pa
     gathered, levels = view(scratch + 16 * stride, length, int32), view(scratch + 20 * stride, length, int32)
     owns = view(scratch + 28 * stride, len(terms), int64)  # of the other terms
 
-    constant, plain_own, plain_shift, stored = 0, 0, 0, view(scratch, _ENDLESS, int32)
+    constant, plain_own, plain_shift, stored = 0, 0, 0, view(scratch, ENDLESS, int32)
     summing, plain_most = projection.stochastic != 0 or projection.noise != 0, 0
     only_adds = not summing
     for index in range(len(terms)):
@@ -120,14 +118,14 @@ def learn_line(projection: Any, side: Any, along: int, line: int, first: int, pa
             constant, own = constant + product(own, 1, term.shift), 0
         elif not (term.weighted or plain_own) and term.partner_count == 1 and abs(own) < 1 << 31:
             trace = traces[view(term.partners, 1, int64)[0]]
-            stored, plain_most = view(trace.stored, _ENDLESS, int32), product(own, trace.most, term.shift)
+            stored, plain_most = view(trace.stored, ENDLESS, int32), product(own, trace.most, term.shift)
             only_adds &= own >= 0 and not trace.left
             plain_own, plain_shift, own = own, term.shift, 0
         owns[index] = own
         only_adds &= not own
     constant += 0 if summing else 1 << guard >> 1
 
-    weights = view(projection.weights, _ENDLESS, int32)
+    weights = view(projection.weights, ENDLESS, int32)
     places = view(side.places + 4 * first if side.offsets else scratch + 24 * stride, length, uint32)
     if along == ROWS:
         levels = view(projection.weights + 4 * first, length, int32)
@@ -162,10 +160,10 @@ def learn_line(projection: Any, side: Any, along: int, line: int, first: int, pa
 
 @step
 def _add_term(term: Any, own: int, traces: Any, levels: Any, top: int, partners: Any, totals: Any, values: Any) -> None:
-    factors, shifts = view(term.partners, term.partner_count, int64), view(term.partner_shifts, _ENDLESS, int64)
+    factors, shifts = view(term.partners, term.partner_count, int64), view(term.partner_shifts, ENDLESS, int64)
     values[:] = 1
     for factor in range(len(factors)):
-        stored, dropped = view(traces[factors[factor]].stored, _ENDLESS, int32), shifts[factor - 1] if factor else 0
+        stored, dropped = view(traces[factors[factor]].stored, ENDLESS, int32), shifts[factor - 1] if factor else 0
         for synapse in range(len(partners)):
             values[synapse] = product(values[synapse], stored[partners[synapse]], dropped)
     shift, weight_shift = term.shift, term.weight_shift
