@@ -45,7 +45,7 @@ lint: .venv/dev ## run ruff, mypy and import-linter
 	$(BIN)/mypy -p hebbit
 	$(BIN)/lint-imports --no-logo
 
-bench: .venv/dev .venv/brian2/ready ## time WORKLOAD=NAME (by default, all) into build/bench/
+bench: .venv/bench .venv/brian2/ready ## time WORKLOAD=NAME (by default, all) into build/bench/
 	BRIAN2_PYTHON=.venv/brian2/bin/python $(BIN)/python -m benchmarks $(WORKLOAD)
 
 help: ## list the targets; they take CONFIG=my.toml
@@ -62,6 +62,10 @@ $(BIN)/uv:
 .venv/dev: pyproject.toml constraints.txt | $(BIN)/uv
 	$(INSTALL) --editable '.[dev]'
 	@touch $@ .venv/run
+
+.venv/bench: .venv/dev
+	$(INSTALL) --editable '.[bench]'
+	@touch $@
 
 # Brian2 needs a newer Python than hebbit does, so it has an environment of its own.
 .venv/brian2/ready: | $(BIN)/uv

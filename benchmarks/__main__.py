@@ -3,7 +3,7 @@ import sys
 from functools import partial
 from pathlib import Path
 
-from . import core, networks, synapse, traces, workloads
+from . import core, glm, networks, synapse, traces, workloads
 
 WORKLOADS = {"pairing": synapse.pairing_sweep, "mismatch": synapse.spread, "synapse-area": synapse.area}
 WORKLOADS |= {"start-up": networks.start_up, "replay": networks.an_hour_of_replay}
@@ -14,6 +14,8 @@ WORKLOADS |= {
 WORKLOADS |= {"trace-area": traces.area}
 WORKLOADS |= {"core-ecp5": partial(core.on_board, "ulx3s"), "core-ice40": partial(core.on_board, "icebreaker")}
 WORKLOADS |= {"core-rtl": core.against_cocotb}
+WORKLOADS |= {"glm": glm.against_peers, "glm-small": partial(glm.against_peers, 10**4, 20, -2.5)}
+WORKLOADS |= {"glm-wide": partial(glm.against_peers, 200_000, 100, -3)}
 
 (name,) = sys.argv[1:]
 if name not in ("all", *WORKLOADS):

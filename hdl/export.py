@@ -1,19 +1,34 @@
-"""Either kind of synapse as Verilog."""
+"""Any block as Verilog: a synapse of either kind, short-term plasticity, or neurons."""
 
+from collections.abc import Callable
+
+from ..sw_model.binary import BinaryRecord
 from ..sw_model.errors import InputError
+from ..sw_model.history import HistoryRecord
 from ..sw_model.quantities import Number
-from ..sw_model.rules import Record
+from ..sw_model.rules import Block
+from ..sw_model.short_term import ShortTermRecord
 from ..sw_model.trace import TraceRecord
 from .binary import synapse_verilog
+from .neurons.history import history_verilog
+from .short_term import short_term_verilog
 from .trace.export import trace_verilog
 from .verilog import Export
 
+_WRITERS: dict[type, Callable[..., Export]] = {
+    BinaryRecord: synapse_verilog,
+    TraceRecord: trace_verilog,
+    ShortTermRecord: short_term_verilog,
+    HistoryRecord: history_verilog,
+}
 
-def any_synapse_verilog(
-    record: Record, *, module: str = "hebbit_synapse", tunable: bool = False, clock_mhz: Number | None = None
+
+def block_verilog(
+    record: Block, *, module: str | None = None, tunable: bool = False, clock_mhz: Number | None = None
 ) -> Export:
-    if not isinstance(record, TraceRecord):
-        return synapse_verilog(record, module=module, tunable=tunable, clock_mhz=clock_mhz)
-    if tunable:
+    if tunable and not isinstance(record, BinaryRecord):
         raise InputError("--tunable is for the binary rule; a trace rule's numbers are compiled in")
-    return trace_verilog(record, module=module, clock_mhz=clock_mhz)
+    if clock_mhz is not None and not isinstance(record, BinaryRecord | TraceRecord):
+        raise InputError("--clock-mhz is for synapses")
+    options = {"module": module, "tunable": tunable or None, "clock_mhz": clock_mhz}
+    return _WRITERS[type(record)](record, **{key: value for key, value in options.items() if value is not None})

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from amaranth import Const, Module, Signal, Value, signed
+from amaranth.lib import wiring
 from amaranth.lib.memory import Memory
 
 _LIMB_BITS = 17  # with a sign, what a DSP block multiplies
@@ -55,12 +56,12 @@ class Flow:
             ]
             places, operands = zip(*parts, strict=True)
             return self.apply(
-                name, lambda *each: rounded(_sum(list(map(Value.shift_left, each, places))), shift, bits), *operands
+                name, lambda *each: rounded(tree_sum(list(map(Value.shift_left, each, places))), shift, bits), *operands
             )
         return self.apply(name, lambda a, b: rounded(a * b, shift, bits), a, b)
 
     def total(self, name: str, values: Sequence[Timed]) -> Timed:
-        return values[0] if len(values) == 1 else self.apply(name, lambda *each: _sum(list(each)), *values)
+        return values[0] if len(values) == 1 else self.apply(name, lambda *each: tree_sum(list(each)), *values)
 
     def lookup(self, name: str, table: Sequence[int], index: Timed) -> Timed:
         """From a ROM, which can be a block RAM."""
@@ -78,6 +79,22 @@ class Flow:
         return register
 
 
+class Generated(wiring.Component):
+    """A component whose logic is made at once, by `_build`, since its `latency` follows from its parameters."""
+
+    def __init__(self, ports: dict[str, Any]) -> None:
+        super().__init__(ports)
+        self._m = Module()
+        self._flow = Flow(self._m)
+        self.latency = self._build()
+
+    def _build(self) -> int:
+        raise NotImplementedError
+
+    def elaborate(self, platform: object) -> Module:
+        return self._m
+
+
 def latest(values: Sequence[Timed]) -> int | None:
     return max((each.at for each in values if each.at is not None), default=None)
 
@@ -86,7 +103,7 @@ def rounded(value: Value, shift: int, bits: int) -> Value:
     return ((value + (1 << shift >> 1) + Const(0, signed(shift + bits + 1)))[shift:][: bits + 1]).as_signed()
 
 
-def _sum(values: list[Value]) -> Value:
+def tree_sum(values: list[Value]) -> Value:
     while len(values) > 1:
         values = [*values[2:], values[0] + values[1]]
     return values[0]

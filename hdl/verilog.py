@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from fractions import Fraction
 from importlib.metadata import version
 from typing import Any
 from unittest import mock
@@ -14,6 +15,7 @@ from amaranth.back import rtlil, verilog
 from amaranth.lib import wiring
 
 from ..sw_model.errors import InputError
+from ..sw_model.quantities import show
 
 # Amaranth leaves Verilog to extend and truncate operands, which Verilator's lint would report on every line.
 _LINT = ("WIDTH", "CASEINCOMPLETE", "UNSIGNED", "CMPCONST")
@@ -68,6 +70,7 @@ def export(
     latency: int = 0,
 ) -> Export:
     """Convert `component`, under a comment of its `title`, `notes`, and what each of its `ports` means."""
+    check_module_name(module)
     body = convert(component, module)
     members = component.signature.members
     inputs, outputs = (
@@ -102,3 +105,14 @@ def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
     """A table as indented lines of a comment."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return ["  " + "  ".join(map(str.ljust, row, widths)) for row in rows]
+
+
+def tick_timing(tick_ms: Fraction, latency: int) -> list[str]:
+    """What a header says of a block that takes a tick on any clock, and holds its outputs."""
+    return [
+        "",
+        "Timing",
+        f"  A rising edge of clk with tick high is {show(tick_ms)} ms. The other inputs are read on that edge alone.",
+        f"  tick may be high on every clock. The outputs show a tick's result {latency} clocks after its edge, and",
+        "  hold it until the next one's. After reset they are 0, and nobody has spiked yet.",
+    ]

@@ -12,12 +12,13 @@ from ..sw_model.binary.rule import DIRECTIONS
 from ..sw_model.binary.shapes import Shape
 from ..sw_model.errors import InputError, checked, located, unknown
 from ..sw_model.quantities import Number, non_negative, positive
-from ..sw_model.rules import Rule, quantise
+from ..sw_model.rules import Block, Rule, quantise
 from ..sw_model.trace import TraceRecord
 from .files import read_text
 from .measurements import read_points
 from .trace_config import TRACE_RULES, trace_rule
 
+BLOCKS = ("synapse", "short_term", "neuron")
 _NUMBER_KEYS = ["window_ms", "threshold", "leak_per_s"]
 _SHAPE_KEYS = ["decay", "tau_ms"]
 _HALF_KEYS = _NUMBER_KEYS + _SHAPE_KEYS
@@ -30,6 +31,14 @@ def read_toml(path: Path) -> dict[str, Any]:
         return tomllib.loads(read_text(path), parse_float=Decimal)
     except ValueError as error:
         raise InputError(str(error)) from None
+
+
+def read_configuration(path: Path) -> dict[str, Any]:
+    document = read_toml(path)
+    if misplaced := set(document) & {"rule", *_HALF_KEYS, *_RULE_KEYS}:
+        raise InputError(f"{min(misplaced)} belongs under [synapse]")
+    positive(document.get("tick_ms", 1), "tick_ms")
+    return checked(document, ["tick_ms", *BLOCKS, "core"])
 
 
 def synapse_rule(table: object, overrides: Mapping[str, Any], folder: Path) -> Rule:
@@ -130,27 +139,27 @@ def load_synapse(
     )
     if config is not None:
         with located(config):
-            document = read_toml(Path(config))
-            if misplaced := set(document) & {"rule", *_HALF_KEYS, *_RULE_KEYS}:
-                raise InputError(f"{min(misplaced)} belongs under [synapse]")
-            checked(document, ["tick_ms", "synapse", "core"])
-            positive(document.get("tick_ms", 1), "tick_ms")
+            document = read_configuration(Path(config))
+            if "synapse" not in document and (others := [name for name in BLOCKS if name in document]):
+                raise InputError(f"it has a [{others[0]}] table and no [synapse], which this job needs")
             with located("[synapse]"):
                 rule = synapse_rule(document.get("synapse", {}), overrides, Path(config).parent)
     return quantise(rule, tick_ms=document.get("tick_ms", 0.1) if tick_ms is None else tick_ms)
 
 
-def binary_only(record: BinaryRecord | TraceRecord, what: str) -> BinaryRecord:
-    if isinstance(record, TraceRecord):
-        raise InputError(f"{what} is for the binary rule, and this is a trace rule")
+def binary_only(record: Block, what: str) -> BinaryRecord:
+    if not isinstance(record, BinaryRecord):
+        kind = "a trace rule" if isinstance(record, TraceRecord) else "another block"
+        raise InputError(f"{what} is for the binary rule, and this is {kind}")
     return record
 
 
-def describe(record: BinaryRecord | TraceRecord) -> dict[str, Any]:
+def describe(record: Block) -> dict[str, Any]:
     """The parameters as a result's record has them."""
-    if isinstance(record, TraceRecord):
+    if not isinstance(record, BinaryRecord):
         rows = {name: {"asked": asked, "achieved": achieved} for name, asked, achieved, _ in record.comparison()}
-        return {"tick_ms": record.tick_ms, "values": rows, "integers": record.integers()}
+        integers = {"integers": record.integers()} if isinstance(record, TraceRecord) else {}
+        return {"tick_ms": record.tick_ms, "values": rows} | integers
 
     def plain(rule: BinaryRule) -> dict[str, Any]:
         halves = {name: {key: getattr(half, key) for key in _NUMBER_KEYS} for name, half in rule.halves.items()}

@@ -38,6 +38,8 @@ def load_core(
     if config is not None:
         with located(f"{config}: [core]"):
             document = read_toml(Path(config))
+            if others := document.keys() & {"short_term", "neuron"}:
+                raise InputError(f"a core cannot hold the file's [{min(others)}]; `hebbit verilog` writes it alone")
             given = checked(document.get("core", {}), names) | given
 
     if isinstance(record, TraceRecord):  # a lane then takes several multipliers

@@ -10,6 +10,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import tomli_w
 from bs4.dammit import UnicodeDammit
 
 from ..emulator.atomic import replacing
@@ -50,6 +51,10 @@ def to_json(document: Mapping[str, Any]) -> str:
         return str(value) if isinstance(value, Path) else value.tolist()
 
     return json.dumps(document, default=plain, allow_nan=False)
+
+
+def to_toml(document: Mapping[str, Any]) -> str:
+    return tomli_w.dumps(json.loads(to_json(document)), indent=2)
 
 
 class Output:

@@ -3,19 +3,22 @@
 import inspect
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ..emulator.network import Network
+from ..emulator.network import Network, SpikeHistory
 from ..emulator.spikes import Spikes
 from ..sw_model.errors import InputError, checked, located, unknown
+from .binned import read_binned
+from .blocks import load_neuron, short_term_rule
 from .config import read_toml, synapse_rule
 from .spike_files import read_spikes
 from .tables import read_table
 
-_GROUPS = ("given", "poisson", "periodic", "lif")
+_GROUPS = ("given", "poisson", "periodic", "spike_history", "lif")
 _PAIR_COLUMNS = {"pre": "pre", "source": "pre", "i": "pre", "post": "post", "target": "post", "j": "post"}
 
 
@@ -32,6 +35,8 @@ def load_network(path: str | Path, *, seed: int | None = None) -> Network:
             for name, table in _tables(document, kind).items():
                 if kind == "given":
                     _given(network, name, table, folder)
+                elif kind == "spike_history":
+                    _spike_history(network, name, table, folder)
                 else:
                     getattr(network, kind)(name=name, **_arguments(getattr(network, kind), f"{kind}.{name}", table))
         if not network.groups:
@@ -96,6 +101,21 @@ def _given(network: Network, name: str, table: object, folder: Path) -> None:
     network.given(spikes, name=name, **keys)
 
 
+def _spike_history(network: Network, name: str, table: object, folder: Path) -> None:
+    with located(f"[spike_history.{name}]"):
+        keys = checked(table, ["file", "stimulus", *inspect.signature(SpikeHistory).parameters])
+        stimulus, file = keys.pop("stimulus", None), keys.pop("file", None)
+        if file is not None and not isinstance(stored := load_neuron(folder / str(file)), SpikeHistory):
+            raise InputError(f"{file} has another kind of neuron")
+        neuron = SpikeHistory(**keys) if file is None else replace(stored, **keys)
+        if isinstance(stimulus, dict):
+            if len(checked(stimulus, ["file", "columns"])) < 2:
+                raise InputError("a stimulus is a list of numbers, or a table of a file and its columns")
+            columns = list(map(str, np.atleast_1d(stimulus["columns"])))
+            stimulus = read_binned(folder / str(stimulus["file"]), stimulus=columns, bin_ms=neuron.bin_ms).stimulus
+    network.spike_history(neuron, stimulus=stimulus, name=name)
+
+
 def _connect(network: Network, name: str, table: object, folder: Path) -> tuple[Any, dict[str, Any]]:
     """The projection, and the attributes to set on it."""
     more = dict.fromkeys(["synapse", "weights", "learning"], False)
@@ -112,6 +132,9 @@ def _connect(network: Network, name: str, table: object, folder: Path) -> tuple[
             if learned:
                 settings["weights"] = learned[0]
             keys |= listed
+        if "short_term" in keys:
+            with located("short_term"):
+                keys["short_term"] = short_term_rule(keys["short_term"])
         if "synapse" in keys:
             keys["rule"] = synapse_rule(keys.pop("synapse"), {}, folder)
         elif settings:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from ..emulator.cosim.outcome import Progress
 from ..emulator.network import Network
 from ..emulator.network.part import is_name
-from ..emulator.network.populations import Lif
+from ..emulator.network.populations import Population
 from ..emulator.network.projections import Binary, Plastic
 from ..emulator.network.recorders import SpikeRecorder, StateRecorder
 from ..emulator.network.traced import Traced
@@ -56,7 +56,7 @@ class Run:
         groups = {
             group.name: {"kind": group.kind, "size": len(group), "spikes": group.spike_count}
             | {"rate_hz": group.spike_count / max(len(group), 1) / (seconds or 1)}
-            | {key: getattr(group, key) for key in ("saturations", "merged") if hasattr(group, key)}
+            | {key: getattr(group, key) for key in ("saturations", "merged", "salt") if hasattr(group, key)}
             for group in network.groups
         }
         projections = {
@@ -74,7 +74,7 @@ class Run:
             for each in network.projections
         }
         return {
-            "spikes": sum(group.spike_count for group in network.groups if isinstance(group, Lif)),
+            "spikes": sum(group.spike_count for group in network.groups if isinstance(group, Population)),
             "state_digest": network.state_digest(),
             "seed": network.clock.seed,
             "tick_ms": network.clock.tick_ms,

@@ -1,6 +1,6 @@
-"""Checking a synapse's Verilog, ours or anyone's, against the model."""
+"""Checking a block's Verilog, ours or anyone's, against the model."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -8,6 +8,7 @@ from typing import Any
 from ..emulator.binary.coverage import FLIP
 from ..emulator.binary.design import synapse_design
 from ..emulator.binary.scenes import random_check
+from ..emulator.blocks import history, short_term
 from ..emulator.cosim.check import Check
 from ..emulator.cosim.coverage import Coverage
 from ..emulator.cosim.design import Design
@@ -15,17 +16,25 @@ from ..emulator.cosim.outcome import Outcome, Progress, Score
 from ..emulator.cosim.testbench import plain_testbench
 from ..emulator.cosim.user_design import user_design
 from ..emulator.trace import scenes as trace_scenes
-from ..hdl.export import any_synapse_verilog
+from ..hdl.export import block_verilog
 from ..hdl.verilog import Export
 from ..sw_model.binary import BinaryRecord, HalfRecord, quantise
 from ..sw_model.binary.rule import MAX_BITS
 from ..sw_model.errors import InputError
+from ..sw_model.history import HistoryRecord
 from ..sw_model.quantities import Number, positive, whole
-from ..sw_model.rules import Record
+from ..sw_model.rules import Block
+from ..sw_model.short_term import ShortTermRecord
+from ..sw_model.trace import TraceRecord
 from .config import binary_only, describe
 from .files import Output
 from .proofs import Proofs
 
+_CHECKS: dict[type, Callable[..., tuple[Check, Coverage]]] = {
+    TraceRecord: trace_scenes.random_check,
+    ShortTermRecord: short_term.random_check,
+    HistoryRecord: history.random_check,
+}
 _GATE_LEVEL_PATIENCE = 4000  # ticks: a netlist simulates some twenty times more slowly
 
 
@@ -39,10 +48,14 @@ class Run:
 class Verification:
     """`runs` has the designs that were simulated, by name. They stop at the first that differs from the model."""
 
-    record: Record
+    records: list[Block]
     seed: int
     runs: dict[str, Run]
     proofs: Proofs | None = None
+
+    @property
+    def record(self) -> Block:
+        return self.records[0]
 
     @property
     def score(self) -> Score:
@@ -80,8 +93,8 @@ class Verification:
 
 
 def verify(
-    record: Record | None = None,
-    *,
+    record: Block | None = None,
+    *others: Block,
     sim: str = "icarus",
     seed: int = 0,
     rounds: int = 3,
@@ -94,23 +107,28 @@ def verify(
     """Seeded, constrained-random co-simulation.
 
     It runs our Verilog with `record` as constants, and then with parameter ports; or with `netlist`, what Yosys
-    makes of the former for an iCE40; or the files of a `dut`, through the six ports alone.
+    makes of the former for an iCE40; or the files of a `dut`, through the six ports alone. Any `others`
+    are blocks that are checked after it.
     """
     record = record or quantise()
     seed, rounds = whole(seed, "seed", 0, 2**63), whole(rounds, "rounds", 1, 1000)
     limit = None if time_limit_s is None else float(positive(time_limit_s, "time_limit_s"))
     if dut and netlist:
         raise InputError("--netlist is for our own Verilog, and does not go with --dut")
-    designs: dict[str, tuple[Design, Record]]
+    designs: dict[str, tuple[Design, Block]]
     if dut:
         designs = {"your design": (user_design(dut, top), binary_only(record, "--dut"))}
     elif netlist:
-        designs = {"netlist": (Design.synthesised(any_synapse_verilog(record)), record)}
+        designs = {"netlist": (Design.synthesised(block_verilog(record)), record)}
     elif not isinstance(record, BinaryRecord):
-        designs = {"constants": (Design.of(any_synapse_verilog(record)), record)}
+        designs = {"constants": (Design.of(block_verilog(record)), record)}
     else:
         roomy = replace(record, ltp=_roomy(record.ltp), ltd=_roomy(record.ltd))
         designs = {"constants": (synapse_design(record), record), "ports": (synapse_design(roomy, tunable=True), roomy)}
+
+    for other in () if dut else others:
+        export = block_verilog(other)
+        designs[export.module] = (Design.synthesised if netlist else Design.of)(export), other
 
     runs: dict[str, Run] = {}
     for name, (design, parameters) in designs.items():
@@ -125,20 +143,20 @@ def verify(
         runs[name] = Run(check.run(sim, time_limit_s=limit, progress=report), coverage)
         if not runs[name].outcome.score.agree:
             break
-    return Verification(record, seed, runs)
+    return Verification([record, *others], seed, runs)
 
 
-def testbench(record: Record, export: Export, *, seed: int = 0) -> str:
+def testbench(record: Block, export: Export, *, seed: int = 0) -> str:
     """A self-checking bench in plain Verilog for an `export` of `record`, with one round of `verify`'s stimulus."""
     if "tick" not in export.inputs:
         raise InputError("the bench drives the tick port, so --testbench does not go with --clock-mhz")
     return plain_testbench(_random_check(Design.of(export), record, seed=seed, rounds=1)[0])
 
 
-def _random_check(design: Design, record: Record, *, seed: int, rounds: int, **options: int) -> tuple[Check, Coverage]:
+def _random_check(design: Design, record: Block, *, seed: int, rounds: int, **options: int) -> tuple[Check, Coverage]:
     if isinstance(record, BinaryRecord):
         return random_check(design, record, seed=seed, rounds=rounds, **options)
-    return trace_scenes.random_check(design, record, seed=seed, rounds=rounds)
+    return _CHECKS[type(record)](design, record, seed=seed, rounds=rounds)
 
 
 def _roomy(half: HalfRecord) -> HalfRecord:

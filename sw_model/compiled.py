@@ -9,6 +9,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba import extending
+from numba.core import cgutils
 
 F = TypeVar("F", bound=Callable[..., object])
 
@@ -48,6 +49,16 @@ def shifted(context: Any, value: Any, bits: Any) -> Any:
         return builder.ashr(arguments[0], target.cast(builder, arguments[1], bits, value))
 
     return value(value, bits), generate
+
+
+@intrinsic
+def highest_bit(context: Any, word: Any) -> Any:
+    """Its place in a 64-bit word that is not 0."""
+
+    def generate(_: Any, builder: Any, __: Any, arguments: Any) -> Any:
+        return builder.sub(arguments[0].type(63), builder.ctlz(arguments[0], cgutils.true_bit))
+
+    return numba.int64(numba.int64), generate
 
 
 def kernel(function: F) -> F:

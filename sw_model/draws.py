@@ -23,6 +23,15 @@ def _mixed(word: Any) -> Any:
 
 
 @step
+def hashed(number: int) -> int:
+    """The draw that gateware can afford: the low 32 bits, twice multiplied and folded, with Wellons's constants."""
+    word = number & 0xFFFFFFFF
+    word = (word ^ word >> 16) * 0x7FEB352D & 0xFFFFFFFF
+    word = (word ^ word >> 15) * 0x846CA68B & 0xFFFFFFFF
+    return word ^ word >> 16
+
+
+@step
 def uniform(key: int, unit: int, tick: int) -> float:
     """In (0, 1]."""
     golden = uint64(0x9E3779B97F4A7C15)

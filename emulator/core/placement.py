@@ -15,6 +15,7 @@ from ...sw_model.trace import TraceRecord
 from ..network.part import Group
 from ..network.populations import Lif
 from ..network.projections import Plastic, Projection
+from ..network.sources import Source
 from ..network.traced import Traced
 
 Indices = NDArray[np.int64]
@@ -49,6 +50,9 @@ class Placement:
     """
 
     def __init__(self, groups: Sequence[Group], projections: Sequence[Projection]) -> None:
+        for group in groups:
+            if not isinstance(group, Lif | Source):
+                raise InputError(f"{group.name}: the core has only LIF neurons; use the native back end")
         self.populations = [group for group in groups if isinstance(group, Lif)]
         if not self.populations:
             raise InputError("the network has no neurons, so there is nothing for the core to run")
@@ -141,6 +145,8 @@ class Placement:
                     raise InputError(f"its neurons are not like those of {first}; on the core only the bias may differ")
 
     def _place(self, projection: Projection) -> Placed:
+        if projection.release:
+            raise InputError("the core has no short-term plasticity; use the native back end")
         if not isinstance(projection.post, Lif):
             raise InputError("it ends on a source, and the core's post spikes come from its own neurons")
         if isinstance(projection.pre, Lif) and (projection.axons.delays != 1).any():

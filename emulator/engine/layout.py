@@ -16,7 +16,7 @@ def _fields(*names: str) -> np.dtype:
     return np.dtype([(name, np.int64) for name in names])
 
 
-SOURCE, LIF = 0, 1
+SOURCE, LIF, SPIKE_HISTORY = range(3)
 LIF_PARAMETERS = ("drive", "rate", "threshold", "reset", "hold", "current_rate")
 
 GROUP = _fields(
@@ -37,6 +37,9 @@ GROUP = _fields(
     "wide_input",  # @int64: the same, if it could overflow
     "touched",  # whether there is any input
     "resting",  # whether a tick with no input would change nothing
+    "saturations",
+    "detail",  # @HISTORY, for that kind
+    # LIF neurons
     "flags",  # @uint8: scratch
     "v",  # @int32
     "held",  # @int32
@@ -45,7 +48,19 @@ GROUP = _fields(
     "uniform",
     "shift",
     "current_shift",
-    "saturations",
+)
+
+HISTORY = _fields(
+    *("every", "salt", "nonlinearity", "point", "filter_shift", "input_rate", "input_shift"),
+    *("logarithms", "bias", "filter", "kernel", "amplitudes"),  # @int64, from the record
+    *("filters", "channels", "taps", "lags", "taus"),
+    *("kernel_rows", "kernel_columns", "amplitude_rows", "amplitude_columns"),
+    "decays",  # @int64: a rate and a shift for each tau
+    "stimulus",  # @int16: it has so many `bins`, and goes round and round from bin `since`
+    *("bins", "since"),
+    *("y", "recent", "synaptic", "traces"),  # @int32
+    "ahead",  # @int32: a ring of what spikes have added to the coming bins
+    "added",  # @int64: scratch
 )
 
 _AXONS = (
@@ -75,6 +90,11 @@ PROJECTION = _fields(
     "scratch",  # for each thread, some arrays of `stride` items
     "stride",
     "events",
+    # Short-term plasticity
+    "short_term",  # @int64: the packed record
+    "released",  # @int64: for each axon, the tick of its last spike, and u and R
+    "efficacies",  # @int32: of the spikes that have `arrived`
+    "efficacy_bits",
     # Trace synapses
     "traces",  # @TRACE
     "trace_count",

@@ -5,6 +5,7 @@ from typing import Any
 from numpy import int32, int64, uint8, uint32
 
 from ...sw_model.compiled import routine, step
+from ...sw_model.trace.steps import product
 from .layout import BINARY, TRACED
 from .machine import ENDLESS, prefetch, view
 from .synapses import learn_bits
@@ -44,10 +45,11 @@ def run_lines(projection: Any, side: Any, post: Any, along: int, part: int, part
         touched += last - first
         others = view(side.partners + 4 * (first if side.offsets else low), last - first, uint32)
         if side.transmitting and post.input:
+            efficacy = view(projection.efficacies, count, int32)[index] if projection.short_term else 1
             if post.wide_input:
-                _transmit(projection, side, first, others, view(post.wide_input, post.size, int64), low, part)
+                _transmit(projection, side, first, others, view(post.wide_input, post.size, int64), efficacy, low, part)
             else:
-                _transmit(projection, side, first, others, view(post.input, post.size, int32), low, part)
+                _transmit(projection, side, first, others, view(post.input, post.size, int32), efficacy, low, part)
         if side.learning and projection.rule == BINARY:
             reached += learn_bits(projection, side, along, line, first, last - first, low, part)
         elif side.learning:
@@ -67,23 +69,28 @@ def _find(partners: Any, first: int, last: int, partner: int, breadth: int) -> i
 
 
 @step
-def _transmit(projection: Any, side: Any, first: int, targets: Any, inputs: Any, low: int, part: int) -> None:
-    length = len(targets)
+def _transmit(
+    projection: Any, side: Any, first: int, targets: Any, inputs: Any, efficacy: int, low: int, part: int
+) -> None:
+    length, bits = len(targets), projection.efficacy_bits
+    gain = product(projection.gain, efficacy, bits)
     if projection.rule == TRACED:
-        transmit_levels(projection, targets, first, inputs, part)
+        transmit_levels(projection, targets, first, inputs, product(projection.base, efficacy, bits), gain, part)
     elif projection.rule == BINARY:
-        _add(side, first, view(projection.weights + first, length, uint8), projection.gain, inputs, low)
+        _add(side, first, view(projection.weights + first, length, uint8), gain, 0, inputs, low)
+    elif projection.short_term:
+        _add(side, first, view(projection.weights + 4 * first, length, int32), efficacy, bits, inputs, low)
     else:
-        _add(side, first, view(projection.weights + 4 * first, length, int32), 1, inputs, low)
+        _add(side, first, view(projection.weights + 4 * first, length, int32), 1, 0, inputs, low)
 
 
 @step
-def _add(side: Any, first: int, weights: Any, gain: int, inputs: Any, low: int) -> None:
+def _add(side: Any, first: int, weights: Any, gain: int, shift: int, inputs: Any, low: int) -> None:
     if side.offsets:
         targets = view(side.partners + 4 * first, len(weights), uint32)
         for synapse in range(len(weights)):
-            inputs[targets[synapse]] += weights[synapse] * gain
+            inputs[targets[synapse]] += product(weights[synapse], gain, shift)
     else:
         reached = inputs[low:]
         for synapse in range(len(weights)):
-            reached[synapse] += weights[synapse] * gain
+            reached[synapse] += product(weights[synapse], gain, shift)

@@ -7,9 +7,11 @@ import numpy as np
 from ...sw_model.compiled import kernel, routine, step
 from .axons import arrive, launch
 from .crew import WORK, assist, share
-from .layout import BINARY, COLUMNS, ROWS, SOURCE, STATIC, TRACED
+from .history import update_history
+from .layout import BINARY, COLUMNS, LIF, ROWS, SOURCE, SPIKE_HISTORY, STATIC, TRACED
 from .machine import view
 from .neurons import emit, update
+from .short_term import release_all
 from .synapses import catch_up, restart
 from .traces import add_spikes, decay
 
@@ -37,9 +39,11 @@ def run_ticks(
             work += _pre_spikes(board, groups, projections, sides, index, now)
         for index in range(len(groups)):
             group = groups[index]
-            if group.kind != SOURCE:
+            if group.kind == LIF:
                 update(group, now)
-                work += 0 if group.resting else group.size
+            elif group.kind == SPIKE_HISTORY:
+                update_history(group, now)
+            work += 0 if group.kind == SOURCE or group.resting else group.size * (1 if group.kind == LIF else 20)
             full |= _note_spikes(group, now)
             work += _TICK_WORK + _SPIKE_WORK * group.count
         for index in range(len(projections)):
@@ -65,6 +69,8 @@ def _pre_spikes(board: Any, groups: Any, projections: Any, sides: Any, index: in
     arrive(projection, pre, now)
     if projection.count:
         groups[projection.post].touched = True
+        if projection.short_term:
+            release_all(projection, now)
         side.arrived, side.count = projection.arrived, projection.count
         work += _lines(board, groups, projections, sides, index, np.int64(ROWS), now, not side.slots)
     if side.slots:

@@ -68,9 +68,9 @@ def add_spikes(projection: Any, side: Any, along: int) -> None:
 
 
 @step
-def transmit_levels(projection: Any, targets: Any, first: int, inputs: Any, part: int) -> None:
-    narrow: Any = int64(int32(projection.gain))  # so that the product is of 32-bit numbers
-    levels, base, gain = view(projection.weights + 4 * first, len(targets), int32), projection.base, narrow
+def transmit_levels(projection: Any, targets: Any, first: int, inputs: Any, base: int, gain: Any, part: int) -> None:
+    gain = int64(int32(gain))  # so that the product is of 32-bit numbers
+    levels = view(projection.weights + 4 * first, len(targets), int32)
     bits, top = projection.weight_bits, int32((1 << projection.weight_bits) - 1)
     amounts = view(projection.scratch + SCRATCH_WORDS * 8 * projection.stride * part, len(targets), int32)
     for synapse in range(len(targets)):  # on its own, this loop vectorises

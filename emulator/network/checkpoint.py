@@ -15,6 +15,8 @@ import numpy as np
 
 from ...sw_model.binary import BinaryRecord, HalfRecord
 from ...sw_model.errors import InputError
+from ...sw_model.history import SpikeHistory
+from ...sw_model.short_term import ShortTerm
 from ...sw_model.trace import TraceRecord
 from ..atomic import replacing
 from ..spikes import Events
@@ -71,6 +73,10 @@ def remake(network: "Network", kind: str, name: str, **definition: Any) -> Part:
         source = network.poisson(name=name, **definition)
         source.schedule(definition["rate_hz"], since)
         return source
+    if kind == "spike_history":
+        cells = network.spike_history(SpikeHistory(**definition["neuron"]), name=name)
+        cells.schedule(definition["stimulus"], definition["since"])
+        return cells
     if kind != "projection":
         return {"lif": network.lif, "periodic": network.periodic}[kind](name=name, **definition)  # type: ignore[operator]
     pre, post, learning = (
@@ -78,6 +84,8 @@ def remake(network: "Network", kind: str, name: str, **definition: Any) -> Part:
         network[definition.pop("post")],
         definition.pop("learning", None),
     )
+    if "short_term" in definition:
+        definition["short_term"] = ShortTerm(**definition["short_term"])
     if "traces" in definition.get("rule", {}):
         definition["rule"] = TraceRecord.of(definition["rule"])
     elif "rule" in definition:

@@ -13,7 +13,7 @@ from ..engine import crew, layout
 from ..engine.loop import run_ticks
 from ..interrupts import interrupts_deferred
 from .part import Clock, Group
-from .populations import Lif
+from .populations import Population
 from .projections import Projection
 from .recorders import SpikeRecorder, StateRecorder, collect_all, spike_tape
 from .sources import Source
@@ -59,7 +59,7 @@ class NativeRun:
             if isinstance(group, Source):
                 row, good_until = group.row()
                 stop = min(stop, good_until)
-            elif isinstance(group, Lif):
+            elif isinstance(group, Population):
                 row = group.row(sum(each.most_input() for each in self._projections if each.post is group))
             if group.name in self._tapes:
                 row |= {"tape": self._tapes[group.name], "tape_size": len(self._tapes[group.name])}

@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 from ...sw_model.binary import BinaryRecord
 from ...sw_model.draws import stream_key
 from ...sw_model.errors import InputError, located, unknown
+from ...sw_model.history import SpikeHistory
 from ...sw_model.quantities import (
     MAX_NEURONS,
     MAX_SYNAPSES,
@@ -26,17 +27,20 @@ from ...sw_model.quantities import (
     whole,
 )
 from ...sw_model.rules import Record, Rule, quantise
+from ...sw_model.short_term import ShortTerm
 from ...sw_model.ticks import as_written
 from ..cores import available_cores
 from ..cosim.outcome import Progress
 from ..spikes import Events, Spikes
 from .axons import Axons
 from .checkpoint import read_checkpoint, remake, write_checkpoint
+from .history import History
 from .native import NativeRun
 from .part import Clock, Group, Part, is_name
-from .populations import Lif
+from .populations import Lif, Population
 from .projections import Binary, Projection, Static
 from .recorders import SpikeRecorder, StateRecorder
+from .release import Release
 from .sources import Given, Periodic, Poisson, Source
 from .traced import Traced
 from .wiring import Dense, Listed, Random
@@ -111,6 +115,19 @@ class Network:
                 Lif(name, self._clock, int(size), bias=bias, v=v, threshold=threshold, rest=rest, reset=reset, **shape)
             )
 
+    def spike_history(
+        self, neuron: SpikeHistory, *, stimulus: ArrayLike | None = None, name: str | None = None
+    ) -> History:
+        """Stochastic neurons with a stimulus filter and spike-history kernels. They fire only in a bin's first tick.
+
+        The `stimulus` is [bin] or [bin][channel], round and round. Without one, it stays at its mean.
+        """
+        if not isinstance(neuron, SpikeHistory):
+            raise InputError("give the neurons as SpikeHistory(size=..., bias=..., kernel=...)")
+        with self._making(name, "neurons", neuron.size) as name:
+            self._check("bytes", 8 * neuron.size * (neuron.kernel.shape[2] + len(neuron.taus_ms)))
+            return self._add(History(name, self._clock, neuron, stimulus))
+
     def poisson(
         self, size: int, *, rate_hz: ArrayLike, every_ms: Number | None = None, name: str | None = None
     ) -> Poisson:
@@ -148,11 +165,13 @@ class Network:
         matrix: Any = None,
         autapses: bool = True,
         delay_ms: ArrayLike | None = None,
+        short_term: ShortTerm | str | None = None,
         name: str | None = None,
     ) -> Any:
         """Synapses from `pre` to `post`: static ones, or with a `rule` plastic ones.
 
-        A binary synapse transmits `weight` when it is set, and a trace synapse `weight` times its own.
+        A binary synapse transmits `weight` when it is set, and a trace synapse `weight` times its own. With
+        `short_term`, that is multiplied by the spike's efficacy, which for a rested synapse is the rule's `use`.
 
         They join every pair; or each pair with a `probability`; or the `pairs` (pre units, post units); or the
         non-zero entries of a SciPy or NumPy `matrix` [pre][post], which are the weights unless `weight` is given.
@@ -170,7 +189,7 @@ class Network:
             wiring = self._wiring(name, pre, post, probability, pairs, skip_own=pre is post and not autapses)
             self._check("synapses", wiring.expected)
             axons = Axons(self._clock, len(pre), delay_ms, least=0 if isinstance(pre, Source) else 1)
-            if weight is None and isinstance(post, Lif):
+            if weight is None and isinstance(post, Population):
                 raise InputError("give a weight, which is what a spike adds to v")
 
             projection: Any
@@ -178,12 +197,14 @@ class Network:
                 record = self._record(rule)
                 kind: Any = Binary if isinstance(record, BinaryRecord) else Traced
                 projection = kind(name, self._clock, pre, post, wiring, axons, 0 if weight is None else weight, record)
-            elif isinstance(post, Lif) and weight is not None:
+            elif isinstance(post, Population) and weight is not None:
                 projection = Static(name, self._clock, pre, post, wiring, axons, weight)
             else:
                 raise InputError(
                     f"{post.name} is a source and takes no input, so only synapses with a rule can end on it"
                 )
+            if short_term is not None:
+                projection.release = Release(self._clock, len(pre), short_term)
             self._check("bytes", projection.bytes)
             self._free["synapses"] -= wiring.expected
             self._free["bytes"] -= projection.bytes

@@ -1,19 +1,53 @@
 """Populations of neurons."""
 
+from abc import abstractmethod
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ...sw_model.lif.record import LIMIT, NO_DECAY, per_unit, quantise_lif
+from ...sw_model.lif.record import LIMIT, NO_DECAY, Levels, LifRecord, per_unit, quantise_lif
 from ..engine import layout
 from .part import Clock, Group, frozen, tally
 
 
-class Lif(Group):
+class Population(Group):
+    """Neurons of any kind, on which synapses can end."""
+
+    record: Levels
+    _state: dict[str, NDArray]
+    _saturations: int | None = 0
+
+    @property
+    def saturations(self) -> int | None:
+        """How often a value was clamped. None if a core counted that for several populations."""
+        return self._saturations
+
+    @abstractmethod
+    def row(self, most_input: int) -> dict[str, Any]:
+        """For the engine. `most_input` bounds the sum of one neuron's inputs in a tick."""
+
+    def collect(self, row: Any) -> None:
+        super().collect(row)
+        self._saturations = tally(self._saturations, row["saturations"])
+
+    def state(self) -> dict[str, NDArray[np.integer]]:
+        return dict(self._state)
+
+    def restore(self, state: dict[str, NDArray[np.integer]]) -> None:
+        for name, values in self._state.items():
+            values[:] = state[name]
+
+    def reset(self) -> None:
+        for values in self._state.values():
+            values[:] = 0
+
+
+class Lif(Population):
     """Leaky integrate-and-fire neurons; see `Network.lif`. `v` and `bias` can be read and set between runs."""
 
     kind = "lif"
+    record: LifRecord
 
     def __init__(self, name: str, clock: Clock, size: int, *, bias: ArrayLike, v: ArrayLike | None, **parameters: Any):
         self.name, self.size = name, size
@@ -23,7 +57,6 @@ class Lif(Group):
         arrays = layout.aligned_zeros(len(names) + 3, size, np.int32)
         self._state = dict(zip(names, arrays[3:], strict=True))
         self._scratch = dict(zip(("input", "fired", "flags"), arrays[:3], strict=True))
-        self._saturations: int | None = 0
         self.bias = bias
         if v is not None:
             self.v = v
@@ -58,11 +91,6 @@ class Lif(Group):
         """The bias, in the levels of `LifRecord.drive`."""
         return np.broadcast_to(self._parameters[0], self.size)
 
-    @property
-    def saturations(self) -> int | None:
-        """How often a membrane or a current was clamped. None if a core counted that for several populations."""
-        return self._saturations
-
     def variables(self) -> dict[str, NDArray]:
         """What can be recorded, as the engine holds it."""
         return {name: values for name, values in self._state.items() if name != "held"}
@@ -72,7 +100,6 @@ class Lif(Group):
         return levels / self.record.scale + rest
 
     def row(self, most_input: int) -> dict[str, Any]:
-        """For the engine. `most_input` bounds the sum of one neuron's inputs in a tick."""
         wide = most_input >= 2**31 - 4 * LIMIT
         if wide and "wide_input" not in self._scratch:
             self._scratch["wide_input"] = np.zeros(self.size, np.int64)
@@ -80,20 +107,5 @@ class Lif(Group):
         shifts = {"shift": self.record.leak.shift, "current_shift": (self.record.current or NO_DECAY).shift}
         return shape | shifts | self._state | self._scratch | {"parameters": self._parameters}
 
-    def collect(self, row: Any) -> None:
-        super().collect(row)
-        self._saturations = tally(self._saturations, row["saturations"])
-
     def definition(self) -> dict[str, Any]:
         return {"size": self.size, "bias": self._bias, **self._given}
-
-    def state(self) -> dict[str, NDArray[np.integer]]:
-        return dict(self._state)
-
-    def restore(self, state: dict[str, NDArray[np.integer]]) -> None:
-        for name, values in self._state.items():
-            values[:] = state[name]
-
-    def reset(self) -> None:
-        for values in self._state.values():
-            values[:] = 0

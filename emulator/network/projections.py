@@ -15,7 +15,8 @@ from ...sw_model.ticks import as_written
 from ..engine import layout
 from .axons import Axons
 from .part import Clock, Group, Part, frozen, tally
-from .populations import Lif
+from .populations import Population
+from .release import Release
 from .wiring import Dense
 
 
@@ -23,6 +24,7 @@ class Projection(Part):
     """`weights` can be read and set between runs: a matrix [pre][post] if dense, else flat in the order of `pairs`."""
 
     kind = "projection"
+    release: Release | None = None
     _events = 0
 
     def __init__(self, name: str, clock: Clock, pre: Group, post: Group, wiring: Dense, axons: Axons) -> None:
@@ -70,7 +72,7 @@ class Projection(Part):
             "breadth": wiring.columns,
             "typical": len(self) // max(wiring.rows, 1),
         } | wiring.row_arrays()
-        return self.axons.row() | {"weights": self._weights}, [side, {}]
+        return self.axons.row() | {"weights": self._weights} | (self.release.row() if self.release else {}), [side, {}]
 
     def collect(self, row: Any, sides: Any) -> None:
         self.count(int(row["events"]))
@@ -88,23 +90,30 @@ class Projection(Part):
 
     def definition(self) -> dict[str, Any]:
         ends = {"pre": self.pre.name, "post": self.post.name, "delay_ms": self._clock.ms(self.axons.delays)}
-        return ends | self._wiring.definition()
+        return ends | self._wiring.definition() | ({"short_term": self.release.definition()} if self.release else {})
 
     def state(self) -> dict[str, NDArray[np.integer]]:
-        return {"weights": self._weights, "in_flight": self.axons.in_flight()}
+        state = {"weights": self._weights, "in_flight": self.axons.in_flight()}
+        return state | ({"short_term": self.release.state()} if self.release else {})
 
     def restore(self, state: dict[str, NDArray[np.integer]]) -> None:
         self._weights[:] = state["weights"]
         self.axons.restore(state["in_flight"])
+        if self.release:
+            self.release.restore(state["short_term"])
 
     def reset(self) -> None:
         self.axons.restore(np.zeros((0, 2), np.int64))
+        if self.release:
+            self.release.reset()
 
 
 class Static(Projection):
     """Signed weights that do not learn, in the units of the post neurons' v."""
 
-    def __init__(self, name: str, clock: Clock, pre: Group, post: Lif, wiring: Dense, axons: Axons, weight: ArrayLike):
+    def __init__(
+        self, name: str, clock: Clock, pre: Group, post: Population, wiring: Dense, axons: Axons, weight: ArrayLike
+    ):
         super().__init__(name, clock, pre, post, wiring, axons)
         self._target = post.record
         self._first = self._fitted(self._target.levels(weight, "weight"), "weight")
@@ -196,7 +205,7 @@ class Binary(Plastic):
 
     def _prepare(self) -> None:
         clock, post, record, wiring, axons = self._clock, self.post, self.record, self._wiring, self.axons
-        self._gain = int(post.record.levels(self._weight, "weight")) if isinstance(post, Lif) else 0
+        self._gain = int(post.record.levels(self._weight, "weight")) if isinstance(post, Population) else 0
         self._rule = pack([record.ltd, record.ltp])  # in the order of the rows and the columns
         # 32 bits must hold a level, a sample and the leak of a good many ticks.
         self._wide = any(

@@ -16,7 +16,7 @@ from ...sw_model.trace.rule import SIDES
 from ..engine import layout
 from .axons import Axons
 from .part import frozen, tally
-from .populations import Lif
+from .populations import Population
 from .projections import Plastic
 
 
@@ -32,7 +32,7 @@ class Traced(Plastic):
         clock, post, record, wiring, axons = self._clock, self.post, self.record, self._wiring, self.axons
         self.key = stream_key(clock.seed, f"{self.name}/rounding") % 2**32
         self.base = self.gain = 0
-        if isinstance(post, Lif):
+        if isinstance(post, Population):
             bounds = self._weight * np.array([float(record.weight_min), float(record.weight_max)])
             self.base, top = post.record.levels(bounds, "weight times the rule's bounds").tolist()
             self.gain = round((top - self.base) * 2**record.weight_bits / record.top)

@@ -10,6 +10,7 @@ from typing import Literal
 from amaranth import signed
 from amaranth.lib.data import StructLayout
 
+from ...sw_model.lif.record import DITHER_STEPS
 from ...sw_model.trace.record import PHASE_BITS, TICK_STEP, TraceRecord
 from ..binary import lane as binary_lane
 from ..trace import lane as trace_lane
@@ -24,7 +25,6 @@ MEMBRANE_BITS = 24
 HOLD_BITS = 16
 FRACTION_BITS = 32
 SHARE_BITS = 31
-DITHER_STEPS = {"first_dither": 0xC13FA9A9, "second_dither": 0x91E10DA5}
 
 
 @dataclass(frozen=True)

@@ -2,10 +2,10 @@
 
 from ...sw_model.binary import BinaryRecord, HalfRecord
 from ...sw_model.errors import InputError
-from ...sw_model.lif.record import DROPPED_BITS, NO_DECAY, Decay, LifRecord
+from ...sw_model.lif.record import DITHER_STEPS, DROPPED_BITS, NO_DECAY, Decay, LifRecord
 from ...sw_model.quantities import show
 from ...sw_model.trace.record import PHASE_BITS, TICK_STEP, TraceRecord
-from .registers import DITHER_STEPS, FRACTION_BITS, HOLD_BITS, SHARE_BITS
+from .registers import FRACTION_BITS, HOLD_BITS, SHARE_BITS
 from .shape import CoreShape
 
 

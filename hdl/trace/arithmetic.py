@@ -6,6 +6,7 @@ from itertools import pairwise
 from amaranth import Const, Mux, Value
 
 from ...sw_model.trace.record import NOISE_POINT, PHASE_BITS, Stored, Term, TraceRecord
+from ..draws import hashed
 from ..flow import Flow, Timed, rounded
 
 Traces = Callable[[int], Timed]
@@ -85,20 +86,15 @@ def partner_factor(flow: Flow, term: Term, stored: Traces) -> Timed:
 
 def offset(flow: Flow, record: TraceRecord, seed: Timed) -> Timed:
     """What is added to the terms: half a level, or random numbers made from the sum of the salt and the clock."""
-
-    def mixed(word: Timed) -> Timed:
-        for shift, multiplier in (16, 0x7FEB352D), (15, 0x846CA68B):
-            folded = flow.apply("folded", lambda each, shift=shift: each[:32] ^ each[shift:32], word)
-            word = flow.product("mixed", folded, Timed(Const(multiplier)), 0, 31)
-        return flow.apply("random", lambda each: each[:32] ^ each[16:32], word)
-
     parts = [Timed(Const(1 << record.guard >> 1))]
     if record.random:
-        word = mixed(seed)
+        word = hashed(flow, seed)
         if record.stochastic:
             parts = [Timed(word.value[-record.guard :], word.at)]
     if record.noise:
-        centred = flow.apply("bytes", lambda each: sum(each.word_select(n, 8) for n in range(4)) - 510, mixed(word))
+        centred = flow.apply(
+            "bytes", lambda each: sum(each.word_select(n, 8) for n in range(4)) - 510, hashed(flow, word)
+        )
         parts.append(
             flow.product("noise", centred, Timed(Const(record.noise)), NOISE_POINT, record.noise.bit_length() + 2)
         )

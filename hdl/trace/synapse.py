@@ -2,16 +2,16 @@
 
 from functools import cache
 
-from amaranth import Cat, Const, Module, Mux, Signal, Value
-from amaranth.lib import wiring
+from amaranth import Cat, Const, Mux, Signal, Value
 from amaranth.lib.wiring import In, Out
 
 from ...sw_model.trace.record import PHASE_BITS, TICK_STEP, Stored, TraceRecord
-from ..flow import Flow, Timed, latest, rounded
+from ..draws import counter
+from ..flow import Generated, Timed, latest, rounded
 from . import arithmetic
 
 
-class TraceSynapse(wiring.Component):
+class TraceSynapse(Generated):
     """A weight that follows the rule in `record`. It can take a tick on every clock.
 
     The traces and the terms are a pipeline with no feedback from the weight. In its last clock the weight takes the
@@ -35,19 +35,13 @@ class TraceSynapse(wiring.Component):
     weight: Signal
 
     def __init__(self, record: TraceRecord) -> None:
+        self._record = record
         super().__init__(
             {name: In(1) for name in ("tick", "pre", "post", "freeze", "load")}
             | {"load_weight": In(record.weight_bits)}
             | ({"salt": In(32)} if record.random else {})
             | {"weight": Out(record.weight_bits, init=record.level)}
         )
-        # The logic is made at once, since its latency follows from the rule.
-        self._record, self._m = record, Module()
-        self._flow = Flow(self._m)
-        self.latency = self._build()
-
-    def elaborate(self, platform: object) -> Module:
-        return self._m
 
     def _build(self) -> int:
         m, flow, record = self._m, self._flow, self._record
@@ -91,9 +85,7 @@ class TraceSynapse(wiring.Component):
     def _seed(self, side: int) -> Timed:
         if not self._record.random:
             return Timed(Const(0))
-        clock = Signal(32, init=side * TICK_STEP)
-        with self._m.If(self.tick):
-            self._m.d.sync += clock.eq(clock + 2 * TICK_STEP)
+        clock = counter(self._m, self.tick, 2 * TICK_STEP, name="clock", init=side * TICK_STEP)
         return self._flow.apply("seed", lambda salt: (salt + clock)[:32], Timed(self.salt, 0))
 
     def _spike(self, side: int) -> Timed:

@@ -11,7 +11,7 @@ from ...sw_model.errors import InputError
 
 if TYPE_CHECKING:
     from ...emulator.cosim.outcome import Outcome, Progress
-    from ...sw_model.rules import Record
+    from ...sw_model.rules import Block
     from ..files import Output
 
 _QUIET_S = 2
@@ -68,7 +68,7 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], left: S
     Console(markup=False, highlight=False, emoji=False, width=None if sys.stdout.isatty() else 200).print(table, "")
 
 
-def print_parameters(record: "Record") -> None:
+def print_parameters(record: "Block") -> None:
     title = f"tick {float(record.tick_ms):g} ms"
     print_table([title, "asked", "achieved", "in hardware"], record.comparison(), left=(0, 3))
     for direction, half in getattr(record, "halves", {}).items():

@@ -5,12 +5,13 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import App, Parameter
 
-from ...sw_model.errors import located
+from ...sw_model.errors import InputError, located
 from ...sw_model.quantities import positive, show
 from . import console
-from .options import Json, Out, Seed
+from .options import Json, Out, Seed, numbers
 
 if TYPE_CHECKING:
+    from ..fit.glm import GlmFit
     from ..fit.pairing import PairingFit
     from ..fit.triplet import TripletFit
 
@@ -67,6 +68,73 @@ def triplet(
     console.report(result, folder, json, _show_triplet)
     if not (out or json):
         _show_configuration(result)
+
+
+@app.command
+def glm(
+    file: Annotated[Path, Parameter(help="A table with a row for each bin, and perhaps a column such as t_ms.")],
+    /,
+    *,
+    stimulus: Annotated[str, Parameter(help="The stimulus's column, or several as a,b.")] = "",
+    spikes: Annotated[str, Parameter(help="The column of spike counts, or one for each coupled neuron.")] = "",
+    spike_times: Annotated[Path | None, Parameter(help="A file of spikes, in place of --spikes.")] = None,
+    time_unit: Annotated[Literal["s", "ms", "us"] | None, Parameter(help="Of that file, if it does not say.")] = None,
+    bin_ms: Annotated[str | None, Parameter(help="By default, what the time column says, or 1.")] = None,
+    holdout: Annotated[str, Parameter(help="The share at the end that is kept for scoring.")] = "0.2",
+    nonlinearity: Literal["exponential", "sigmoid", "linear"] = "exponential",
+    stimulus_lags: Annotated[int, Parameter(help="Bins in the filter.")] = 20,
+    history_lags: Annotated[int | None, Parameter(help="Bins in a free kernel. By default 20.")] = None,
+    taus_ms: Annotated[str | None, Parameter(help="Make each kernel a sum of exponentials: 1,2,4,8,16.")] = None,
+    penalty: Annotated[str, Parameter(help="Times the sum of the squared weights.")] = "0.05",
+    bits: Annotated[int, Parameter(help="Of each weight in hardware.")] = 16,
+    out: Out = None,
+    json: Json = False,
+) -> None:
+    """Find the stimulus filters and spike-history kernels of recorded neurons, and write a configuration."""
+    if bool(spikes) == bool(spike_times) or (spike_times and not stimulus):
+        raise InputError("give --spikes COLUMN, or --stimulus COLUMN with --spike-times FILE")
+    if taus_ms and history_lags is not None:
+        raise InputError("--history-lags and --taus-ms are two kinds of kernel; give only one")
+    from ..binned import read_binned
+    from ..fit.glm import fit_glm
+    from ..spike_files import read_spikes
+
+    channels, neurons = ([name.strip() for name in each.split(",") if name.strip()] for each in (stimulus, spikes))
+    data = read_binned(file, stimulus=channels, spikes=neurons, bin_ms=bin_ms)
+    if spike_times:
+        data = data.with_spikes(read_spikes(spike_times, time_unit=time_unit))
+    folder = console.output(out)
+    with console.progress("Fitting") as progress, located(file):
+        result = fit_glm(
+            data,
+            nonlinearity=nonlinearity,
+            stimulus_lags=stimulus_lags,
+            history_lags=20 if history_lags is None else history_lags,
+            taus_ms=numbers(taus_ms, "--taus-ms") if taus_ms else (),
+            penalty=penalty,
+            holdout=holdout,
+            bits=bits,
+            progress=progress,
+        )
+    console.report(result, folder, json, _show_glm)
+    if not (out or json):
+        print("--out DIR draws the fit, and saves it as neuron.toml.")
+
+
+def _show_glm(result: "GlmFit") -> None:
+    summary = result.summary()
+    rows = ([name.replace("_", " "), f"{bits:.3f}"] for name, bits in summary["bits_per_spike"].items())
+    console.print_table(["held out", "bits a spike"], rows)
+    print(
+        f"Fitted on {summary['fitted_bins']:,} bins of {show(result.neuron.bin_ms)} ms, and scored on "
+        f"{summary['held_out_bins']:,} with {summary['held_out_spikes']:,} spikes."
+    )
+    print(
+        f"The hardware form loses {summary['hardware_loss']:z.3f} bits a spike: {summary['rounding_loss']:z.3f} to "
+        f"{result.neuron.bits}-bit weights, and the rest to a rate that stops at 0 and at one spike a bin."
+    )
+    for note in summary["notes"]:
+        print(note)
 
 
 def _show_configuration(result: "PairingFit | TripletFit") -> None:

@@ -26,6 +26,7 @@ Tdiffs = Annotated[
     str | None,
     Parameter(help="t_post - t_pre: first:last:step, or a,b,c. By default -25:25:1.", allow_leading_hyphen=True),
 ]
+Tick = Annotated[str | None, Parameter(help="The time step. 0.1 unless the file says.")]
 Seed = Annotated[int, Parameter(help="The same seed gives the same result.")]
 Dut = Annotated[
     Sequence[Path],
@@ -47,7 +48,7 @@ _MOST_VALUES = 10**6
 class Synapse:
     """Numbers stay text until they are read exactly."""
 
-    tick_ms: Annotated[str | None, Parameter(help="The time step. 0.1 unless the file says.")] = None
+    tick_ms: Tick = None
     window_ms: Annotated[str | None, Parameter(help="t_e, for both directions. 20 unless the file says.")] = None
     tau_ms: Annotated[str | None, Parameter(help="An exponential decay, in place of the quadratic.")] = None
     threshold: Annotated[str | None, Parameter(help="v_th, where Decay(0) is 1. 4 unless the file says.")] = None

@@ -37,9 +37,11 @@ def verify(
         str | None, Parameter(help="The pairing rate of --alpha and the like, and of the proofs (10 by default).")
     ] = None,
 ) -> int:
-    """Check a synapse's Verilog, ours or your own, against the model."""
+    """Check the Verilog of each block in CONFIG, or your own synapse, against the model."""
+    from ..blocks import load_blocks
+
     config, dut = trailing_config(config, dut)
-    record = synapse.load(config, rate_hz)
+    record, *others = load_blocks(config, rate_hz=rate_hz, **vars(synapse))
     if dut and formal:
         raise InputError("--formal proves our own gateware, and does not go with --dut")
     folder = console.output(out)
@@ -55,6 +57,7 @@ def verify(
         limit = 60 if dut and time_limit_s is None else time_limit_s
         result = verify(
             record,
+            *others,
             sim=sim,
             seed=seed,
             rounds=rounds,
@@ -79,7 +82,12 @@ def verify(
         print(*advice, sep="\n", end="\n" * bool(advice))
     if formal:
         with console.progress("Proving") as progress:
-            proofs = prove(record, rate_hz=rate_hz or 10, time_limit_s=time_limit_s or 600, progress=progress)
+            proofs = prove(
+                binary_only(record, "--formal"),
+                rate_hz=rate_hz or 10,
+                time_limit_s=time_limit_s or 600,
+                progress=progress,
+            )
         result = replace(result, proofs=proofs)
         if not json:
             _show_proofs(proofs)
@@ -93,9 +101,11 @@ def verify(
 
 
 def _show(result: "Verification") -> None:
-    console.print_parameters(result.record)
+    for record in result.records:
+        console.print_parameters(record)
     coverages = [run.coverage for run in result.runs.values()]
-    rows = ([bin, *(each.waived.get(bin, each.hits.get(bin, "")) for each in coverages)] for bin in coverages[-1].hits)
+    bins = dict.fromkeys(bin for each in coverages for bin in each.hits)
+    rows = ([bin, *(each.waived.get(bin, each.hits.get(bin, "")) for each in coverages)] for bin in bins)
     console.print_table(["coverage", *result.runs], rows)
     if missing := [bin for each in coverages for bin in each.missing]:
         print(f"Coverage is not full: {'; '.join(missing)}. Try more --rounds.")

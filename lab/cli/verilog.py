@@ -1,14 +1,18 @@
 """`hebbit verilog`."""
 
+import sys
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import App, Parameter
 
 from ...sw_model.errors import InputError
 from . import console
-from .options import DEFAULTS, SIZES, Config, CoreConfig, FormulaRate, Json, Sizes, Synapse
+from .options import DEFAULTS, SIZES, Config, CoreConfig, FormulaRate, Json, Sizes, Synapse, Tick
+
+if TYPE_CHECKING:
+    from ...sw_model.rules import Block
 
 app = App(name="verilog", help="Write a design as one self-contained Verilog file.")
 
@@ -18,6 +22,8 @@ Output = Annotated[
         name=["--output", "-o"], help="The file, or - to print it. By default, MODULE.v.", allow_leading_hyphen=True
     ),
 ]
+Module = Annotated[str, Parameter(help="The top module's name.")]
+Testbench = Annotated[bool, Parameter(help="Also write a self-checking bench, FILE_tb.v.", show_default=False)]
 
 
 @app.default
@@ -27,40 +33,59 @@ def synapse(
     /,
     *,
     output: Output = None,
-    module: Annotated[str, Parameter(help="The top module's name.")] = "hebbit_synapse",
+    module: Module = "hebbit_synapse",
     tunable: Annotated[bool, Parameter(help="Make the parameters ports.", show_default=False)] = False,
     clock_mhz: Annotated[
         str | None,
         Parameter(help="Wrap it for a board with this clock: its own ticks, and spikes from pins."),
     ] = None,
-    testbench: Annotated[
-        bool, Parameter(help="Also write a self-checking bench, FILE_tb.v.", show_default=False)
-    ] = False,
+    testbench: Testbench = False,
     json: Json = False,
     synapse: Synapse = DEFAULTS,
     rate_hz: FormulaRate = None,
 ) -> None:
     """One synapse, under a comment with its parameters, ports and timing."""
-    record = synapse.load(config, rate_hz)
+    from ..blocks import block_names
 
-    from ...hdl.export import any_synapse_verilog
-    from ..config import describe
+    _export(
+        synapse.load(config, rate_hz), config, output, module, testbench, json, tunable=tunable, clock_mhz=clock_mhz
+    )
+    for name in block_names(config)[1:]:
+        print(f"Its [{name}] is a module of its own: hebbit verilog {name.replace('_', '-')}", file=sys.stderr)
 
-    export = any_synapse_verilog(record, module=module, tunable=tunable, clock_mhz=clock_mhz)
-    path = output or Path(f"{module}.v")
-    files = {path: export.text}
-    bench = path.with_stem(f"{path.stem}_tb") if testbench and path.name else None
-    if bench:
-        from .. import verify
 
-        files[bench] = verify.testbench(record, export)
-    if not _write(files, config, json):
-        return
-    if json:
-        console.print_json({"module": module, "path": path, "testbench": bench, "parameters": describe(record)})
-    else:
-        console.print_parameters(record)
-        print(f"Wrote module {module} to {path}" + (f", and its bench to {bench}" if bench else ""))
+@app.command
+def short_term(
+    config: Annotated[Path, Parameter(help="A TOML file with a [short_term] table.")],
+    /,
+    *,
+    output: Output = None,
+    module: Module = "hebbit_short_term",
+    tick_ms: Tick = None,
+    testbench: Testbench = False,
+    json: Json = False,
+) -> None:
+    """Short-term depression and facilitation for one axon."""
+    from ..blocks import load_block
+
+    _export(load_block(config, "short_term", tick_ms=tick_ms), config, output, module, testbench, json)
+
+
+@app.command
+def neuron(
+    config: Annotated[Path, Parameter(help="A TOML file with a [neuron] table.")],
+    /,
+    *,
+    output: Output = None,
+    module: Module = "hebbit_neuron",
+    tick_ms: Tick = None,
+    testbench: Testbench = False,
+    json: Json = False,
+) -> None:
+    """A neuron, or a few coupled ones."""
+    from ..blocks import load_block
+
+    _export(load_block(config, "neuron", tick_ms=tick_ms), config, output, module, testbench, json)
 
 
 @app.command
@@ -69,7 +94,7 @@ def core(
     /,
     *,
     output: Output = None,
-    module: Annotated[str, Parameter(help="The top module's name.")] = "hebbit_core",
+    module: Module = "hebbit_core",
     json: Json = False,
     sizes: Sizes = SIZES,
     synapse: Synapse = DEFAULTS,
@@ -88,6 +113,29 @@ def core(
     else:
         console.print_parameters(record)
         print(f"Wrote module {module} to {path}: {shape}")
+
+
+def _export(
+    record: "Block", config: Path | None, output: Path | None, module: str, testbench: bool, json: bool, **options: Any
+) -> None:
+    from ...hdl.export import block_verilog
+    from ..config import describe
+
+    export = block_verilog(record, module=module, **options)
+    path = output or Path(f"{module}.v")
+    files = {path: export.text}
+    bench = path.with_stem(f"{path.stem}_tb") if testbench and path.name else None
+    if bench:
+        from .. import verify
+
+        files[bench] = verify.testbench(record, export)
+    if not _write(files, config, json):
+        return
+    if json:
+        console.print_json({"module": module, "path": path, "testbench": bench, "parameters": describe(record)})
+    else:
+        console.print_parameters(record)
+        print(f"Wrote module {module} to {path}" + (f", and its bench to {bench}" if bench else ""))
 
 
 def _write(files: dict[Path, str], config: Path | None, json: bool) -> bool:

@@ -18,6 +18,8 @@ EXPERIMENTS = {
     "triplet": "Triplets of spikes explain data that pairs cannot (Pfister and Gerstner)",
     "bcm": "The triplet rule is the BCM rule, and a sliding threshold makes a neuron selective",
     "dendritic-window": "A window that changes along the dendrite, as a fitted table and as Taylor series",
+    "short-term": "Depression and facilitation against their closed forms, and a rare tone's larger response",
+    "spike-history": "The kernels of two coupled neurons are found from their spikes",
 }
 
 

@@ -28,7 +28,7 @@ class Check:
 
     @classmethod
     def near(cls, name: str, value: float, reference: float, share: float) -> "Check":
-        return cls(name, f"{reference:.4g} ± {share:.0%}", float(value), bool(abs(value / reference - 1) <= share))
+        return cls(name, f"{reference:.4g} ± {100 * share:g}%", float(value), bool(abs(value / reference - 1) <= share))
 
     @classmethod
     def agrees(cls, score: Score) -> "Check":

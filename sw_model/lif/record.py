@@ -22,6 +22,9 @@ LIMIT = 2**23 - 1
 DROPPED_BITS = 8
 """A decay multiplies only the bits above these."""
 
+DITHER_STEPS = {"first_dither": 0xC13FA9A9, "second_dither": 0x91E10DA5}
+"""A decay's rounding follows the ticks so far times these, in 32 bits."""
+
 _RATE_BITS = 15
 _LEAST_RATE = 100  # so that every time constant is within 0.5%
 
@@ -61,31 +64,41 @@ class Decay:
     def share(self) -> NDArray[np.float64]:
         return self.rate / 2.0 ** (self.shift + DROPPED_BITS)
 
+    @property
+    def tau_ticks(self) -> NDArray[np.float64]:
+        return -1 / np.log1p(-np.minimum(self.share, 1 - 1e-15))
+
 
 NO_DECAY = Decay(np.zeros(1, np.int64), 0)
 
 
-@dataclass(frozen=True, kw_only=True)
-class LifRecord:
-    """Each array has one value for all neurons, or one for each. `scale` is the levels in one unit of v."""
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Levels:
+    """What every neuron's record has: `scale` is the levels in one unit of what its synapses add to."""
 
     scale: float
+
+    def levels(self, values: ArrayLike, name: str) -> NDArray[np.int32]:
+        """Weights, or differences of v. They are refused if one would saturate, or all round to 0."""
+        given = as_written(values, name)
+        levels = np.rint(given * self.scale)
+        if not (np.abs(levels) <= LIMIT).all():
+            raise InputError(f"{name} must be finite, and within {show(LIMIT / self.scale)}, the neuron's range")
+        if given.any() and not levels.any():
+            raise InputError(f"{name} rounds to nothing: one level of the neuron is {show(1 / self.scale)}")
+        return levels.astype(np.int32)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class LifRecord(Levels):
+    """Each array has one value for all neurons, or one for each."""
+
     rest: NDArray[np.float64]
     threshold: NDArray[np.int64]
     reset: NDArray[np.int64]
     hold: NDArray[np.int64]  # ticks after a spike's own in which the membrane stays at reset
     leak: Decay
     current: Decay | None
-
-    def levels(self, values: ArrayLike, name: str) -> NDArray[np.int32]:
-        """Differences of v, such as weights. They are refused if one would saturate, or all round to 0."""
-        given = as_written(values, name)
-        levels = np.rint(given * self.scale)
-        if not (np.abs(levels) <= LIMIT).all():
-            raise InputError(f"{name} must be finite, and within {show(LIMIT / self.scale)}, the membrane's range")
-        if given.any() and not levels.any():
-            raise InputError(f"{name} rounds to nothing: one level of the membrane is {show(1 / self.scale)}")
-        return levels.astype(np.int32)
 
     def drive(self, bias: NDArray[np.float64]) -> NDArray[np.int32]:
         """The levels a tick that hold the membrane at `bias`, with DROPPED_BITS below the point."""

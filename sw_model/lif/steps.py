@@ -5,7 +5,9 @@ from typing import Any
 from numpy import int32
 
 from ..compiled import shifted, step
-from .record import DROPPED_BITS, LIMIT
+from .record import DITHER_STEPS, DROPPED_BITS, LIMIT
+
+_FIRST_STEP, _SECOND_STEP = DITHER_STEPS.values()
 
 
 @step
@@ -15,7 +17,7 @@ def dither(tick: int, shift: int) -> tuple[Any, Any, Any]:
     Any fixed rounding would bias a slow decay, which takes less than a level a tick. These two sequences (Roberts's
     R2) cover their ranges evenly, so the decay is right on average at every size, and reaches 0.
     """
-    first, second = tick * 0xC13FA9A9 & 0xFFFFFFFF, tick * 0x91E10DA5 & 0xFFFFFFFF
+    first, second = tick * _FIRST_STEP & 0xFFFFFFFF, tick * _SECOND_STEP & 0xFFFFFFFF
     return int32(first >> 32 - DROPPED_BITS), int32(second >> 32 - shift), int32(shift)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from ..errors import InputError, located
 from ..quantities import MAX_WINDOW_TICKS, Number, nearest, positive, show
 from .expression import Polynomial, add, multiply
-from .record import NOISE_DEVIATION, NOISE_POINT, PHASE_BITS, Stored, Term, TraceRecord
+from .record import NOISE_DEVIATION, NOISE_POINT, Stored, Term, TraceRecord, achieved_tau_ms, half_life_rate
 from .rule import MAX_WEIGHT_BITS, SIDES, WEIGHT, Trace, TraceRule, Window
 
 _TRACE_BITS = 16
@@ -119,15 +119,13 @@ def _scale_window(window: Window, name: str, side: int, tick_ms: Fraction, point
 
 def _scale_trace(trace: Trace, name: str, side: int, tick_ms: Fraction, precision: int, rule: TraceRule) -> _Scaled:
     tau, tau_s, start = float(trace.tau_ms / tick_ms), float(trace.tau_ms / 1000), float(trace.start / trace.jump)
-    if not 0.1 <= tau <= 10**8:
-        raise InputError(f"tau_ms = {show(trace.tau_ms)} is {show(tau)} ticks, and must be from 0.1 to 10^8")
+    rate = half_life_rate(trace.tau_ms, tick_ms)
     is_nearest = trace.interaction == "nearest"
     # Room for a spike in every tick; or if that is less, for the highest rate and a burst on top.
     most = max(start, 1 if is_nearest else min(-1 / math.expm1(-1 / tau), float(rule.max_rate_hz) * tau_s + 10))
     above = math.ceil(math.log2(most * 2.01))
     if (point := min(precision, _STORED_BITS - above)) < min(precision, 8):
         raise InputError(f"it can reach {most:.3g}, which leaves too few bits for a spike; lower max_rate_hz or tau_ms")
-    rate = round(2**PHASE_BITS / (tau * math.log(2)))
     stored = Stored(
         name=name,
         side=side,
@@ -139,7 +137,7 @@ def _scale_trace(trace: Trace, name: str, side: int, tick_ms: Fraction, precisio
         shared=name in rule.population,
         start=round(start * 2**point),
     )
-    achieved = 2**PHASE_BITS / (rate * math.log(2)) * float(tick_ms)
+    achieved = achieved_tau_ms(rate, tick_ms)
     row = (f"{name} tau_ms", show(trace.tau_ms), f"{achieved:.7g}", f"{stored.bits} bits, {point} below the point")
     return _Scaled(stored, float(trace.jump), 2.0**above, max(1, start, 0 if is_nearest else _USUAL_HZ * tau_s), row)
 

@@ -4,10 +4,13 @@ Every product is rounded to the nearest: a × b / 2^shift is (a b + 2^shift / 2)
 """
 
 import hashlib
+import math
 from dataclasses import asdict, dataclass, field, replace
 from fractions import Fraction
 from typing import Any
 
+from ..errors import InputError
+from ..quantities import show
 from .rule import TraceRule
 
 PHASE_BITS = 40
@@ -21,6 +24,17 @@ SALT_STEPS = (0x85EBCA6B, 0xC2B2AE35)
 """A synapse's salt is the key, plus its pre unit and its post unit times these."""
 
 TICK_STEP = 0x9E3779B9
+
+
+def half_life_rate(tau_ms: Fraction, tick_ms: Fraction) -> int:
+    """The half-lives in a tick."""
+    if not 0.1 <= (ticks := float(tau_ms / tick_ms)) <= 10**8:
+        raise InputError(f"tau_ms = {show(tau_ms)} is {show(ticks)} ticks, and must be from 0.1 to 10^8")
+    return round(2**PHASE_BITS / (ticks * math.log(2)))
+
+
+def achieved_tau_ms(rate: int, tick_ms: Fraction) -> float:
+    return 2**PHASE_BITS / (rate * math.log(2)) * float(tick_ms)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,6 +7,7 @@ from typing import Any
 
 from ..binary.steps import leak_over
 from ..compiled import step
+from ..draws import hashed
 from .record import NOISE_POINT, PHASE_BITS, TICK_STEP
 
 _WORD = 0xFFFFFFFF
@@ -40,20 +41,12 @@ def bump(stored: int, growth: int, nearest: bool, most: int) -> tuple[int, bool]
 
 
 @step
-def _mixed(word: int) -> int:
-    """Two rounds of multiplying and folding, with the constants that Wellons found."""
-    word = (word ^ word >> 16) * 0x7FEB352D & _WORD
-    word = (word ^ word >> 15) * 0x846CA68B & _WORD
-    return word ^ word >> 16
-
-
-@step
 def random_offset(salt: int, tick: int, side: int, guard: int, stochastic: bool, noise: int) -> int:
     """What a random rule adds to a sum of terms. Any other adds half a level."""
-    word = _mixed(salt + (2 * tick + side & _WORD) * TICK_STEP & _WORD)
+    word = hashed(salt + (2 * tick + side & _WORD) * TICK_STEP)
     offset = word >> 32 - guard if stochastic else 1 << guard >> 1
     if noise:
-        word = _mixed(word)
+        word = hashed(word)
         offset += product(
             (word & 255) + (word >> 8 & 255) + (word >> 16 & 255) + (word >> 24) - 510, noise, NOISE_POINT
         )

@@ -1,0 +1,1 @@
+"""Seeded random checks, under cocotb, of the blocks that have no weight to load: short-term plasticity and neurons."""
