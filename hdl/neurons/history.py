@@ -39,12 +39,6 @@ class HistoryNeurons(Generated):
 
     def __init__(self, record: HistoryRecord) -> None:
         self._record, self._size, channels = record, record.asked.size, record.asked.channels
-        kernels = sum(each.shape[1] * each.shape[2] for each in (record.filter, record.kernel, record.amplitudes))
-        if self._size > MAX_NEURONS or self._size * kernels > MAX_WEIGHTS:
-            raise InputError(
-                f"that is {self._size:,} neurons and {self._size * kernels:,} weights, and one block may have "
-                f"{MAX_NEURONS} and {MAX_WEIGHTS:,}; a sum of exponentials takes fewer weights than a table"
-            )
         super().__init__(
             {"tick": In(1), "salt": In(32)}
             | {f"stimulus_{channel}": In(signed(STIMULUS_BITS)) for channel in range(channels)}
@@ -135,7 +129,14 @@ class HistoryNeurons(Generated):
 
 
 def history_verilog(record: HistoryRecord, *, module: str = "hebbit_neuron") -> Export:
-    block, neuron = HistoryNeurons(record), record.asked
+    neuron = record.asked
+    kernels = sum(each.shape[1] * each.shape[2] for each in (record.filter, record.kernel, record.amplitudes))
+    if neuron.size > MAX_NEURONS or neuron.size * kernels > MAX_WEIGHTS:
+        raise InputError(
+            f"that is {neuron.size:,} neurons and {neuron.size * kernels:,} weights, and one block may have "
+            f"{MAX_NEURONS} and {MAX_WEIGHTS:,}; a sum of exponentials takes fewer weights than a table"
+        )
+    block = HistoryNeurons(record)
     notes = [
         "Each neuron fires with the chance f(y), where y = bias + filtered stimulus + kernels of spikes + input.",
         *aligned([("", "asked", "achieved", ""), *record.comparison()]),

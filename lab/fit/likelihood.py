@@ -17,7 +17,8 @@ from ...sw_model.errors import InputError
 
 Floats = NDArray[np.float64]
 _PIECE = 1024
-_SETTLED = 1e-5  # a further step would change no weight by more
+_SETTLED = 1e-4  # a further step would change no weight by more
+_NEAR = 0.1
 _KNEE = 0.05  # of the mean rate: the width over which the linear fit's rectifier bends
 
 
@@ -77,17 +78,18 @@ class Likelihood:
     def potentials(self, weights: Floats) -> Floats:
         return np.concatenate([weights @ design for design, _ in self._pieces()])
 
-    def at(self, weights: Floats) -> tuple[float, Floats, Floats]:
-        """Minus the log likelihood plus the penalty, its gradient and its Hessian."""
-        value, gradient, hessian = 0.0, np.zeros(len(weights)), np.zeros((len(weights), len(weights)))
+    def at(self, weights: Floats, hessian: Floats | None = None) -> tuple[float, Floats, Floats]:
+        """Minus the log likelihood plus the penalty, its gradient, and its Hessian unless that is given."""
+        ridge = np.r_[0, np.full(len(weights) - 1, 2 * self.penalty / self.every)]
+        value, gradient, curvature = ridge @ weights**2 / 2, ridge * weights, np.diag(ridge)
         for design, counts in self._pieces():
             cost, first, second = self.terms(weights @ design, counts)
             value += cost.sum()
             gradient += design @ first
-            design *= np.sqrt(second)
-            hessian += design @ design.T
-        ridge = np.r_[0, np.full(len(weights) - 1, 2 * self.penalty / self.every)]
-        return value + ridge @ weights**2 / 2, gradient + ridge * weights, hessian + np.diag(ridge)
+            if hessian is None:
+                design *= np.sqrt(second)
+                curvature += design @ design.T
+        return value, gradient, curvature if hessian is None else hessian
 
     def _pieces(self) -> Iterator[tuple[Floats, Floats]]:
         """Each as [column][bin], in a buffer that the next overwrites."""
@@ -108,7 +110,7 @@ def maximise(likelihood: Likelihood, start: Floats) -> tuple[Floats, Floats]:
     if every > 3:
         start = _descend(replace(likelihood, every=every), start, settled=0.03, steps=20)[0]
     weights, step, hessian = _descend(likelihood, start, settled=_SETTLED, steps=100)
-    if not np.abs(step).max() < 100 * _SETTLED:
+    if not np.abs(step).max() < 10 * _SETTLED:
         raise InputError(
             f"the fit does not converge: the data give no finite best weight for "
             f"{likelihood.names[np.argmax(np.abs(step))]}; raise the penalty, or use fewer lags"
@@ -118,13 +120,17 @@ def maximise(likelihood: Likelihood, start: Floats) -> tuple[Floats, Floats]:
 
 def _descend(likelihood: Likelihood, start: Floats, *, settled: float, steps: int) -> tuple[Floats, Floats, Floats]:
     """By Newton's method in a trust region. Returns the weights, the step that is still to go, and the Hessian."""
-    seen: dict[bytes, tuple[float, Floats, Floats]] = {}
+    seen, anchor, hessian = dict[bytes, tuple[float, Floats, Floats]](), start + np.inf, None
 
     def at(weights: Floats) -> tuple[float, Floats, Floats]:
+        """The Hessian is most of the work, so it is kept while the weights stay near where it was worked out."""
+        nonlocal anchor, hessian
         if (key := weights.tobytes()) not in seen:
             if len(seen) > 3:
                 del seen[next(iter(seen))]
-            seen[key] = likelihood.at(weights)
+            if np.linalg.norm(weights - anchor) > _NEAR:
+                anchor, hessian = weights.copy(), None
+            hessian = seen.setdefault(key, likelihood.at(weights, hessian))[2]
         return seen[key]
 
     def to_go(weights: Floats) -> Floats:

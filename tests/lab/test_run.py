@@ -80,6 +80,9 @@ def test_a_bad_file_is_refused(refused, text, cause):
     assert cause in message
 
 
+SLOWER = ("song-miller-abbott", "bcm", "dendritic-window", "short-term", "spike-history")
+
+
 @pytest.mark.parametrize("seed", range(5))
 @pytest.mark.parametrize("quick", [True, False])
 @pytest.mark.parametrize(
@@ -87,7 +90,7 @@ def test_a_bad_file_is_refused(refused, text, cause):
     [
         "synchrony",
         "pattern-completion",
-        *(pytest.param(name, marks=pytest.mark.long) for name in ("song-miller-abbott", "bcm", "dendritic-window")),
+        *(pytest.param(name, marks=pytest.mark.long) for name in SLOWER),
     ],
 )
 def test_experiments_hold(name, quick, seed):
