@@ -1,5 +1,6 @@
 """Fitting spike-history neurons to a recording, by maximum likelihood."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -25,18 +26,24 @@ _LEAST_CHANCE = 2.0**-33  # half of the least that the gateware can have
 
 @dataclass(frozen=True)
 class GlmFit:
-    """The fitted `neuron`, in the units of the data. `errors` are the standard errors of its arrays, by name.
+    """The fitted `neuron`, in the units of the data.
 
     `sta` is the spike-triggered average less the mean, as [neuron][channel][lag].
     """
 
     data: Binned
     neuron: SpikeHistory
-    errors: dict[str, Floats]
     sta: Floats
     held_out: range
     likelihoods: list[Likelihood]  # of each neuron, over the bins that were fitted
     weights: Floats  # as those take them
+    in_units: Callable[[Floats], dict[str, Any]]  # from such weights to the neuron's arrays
+
+    @cached_property
+    def errors(self) -> dict[str, Floats]:
+        """The standard errors of the neuron's arrays, by name."""
+        each = zip(self.likelihoods, self.weights, strict=True)
+        return self.in_units(np.sqrt([np.diag(linalg.pinvh(own.hessian(weights))) for own, weights in each]))
 
     @cached_property
     def potentials(self) -> Floats:
@@ -56,7 +63,7 @@ class GlmFit:
             potentials = []
             for each in self.likelihoods:
                 alone = replace(each, columns=each.columns[part])
-                potentials.append(self._tested(alone, maximise(alone, alone.constant)[0]))
+                potentials.append(self._tested(alone, maximise(alone, alone.constant)))
             scores[name] = self._bits(self._cost(np.column_stack(potentials)))
         return scores | {"with_history": self._bits(self._cost(self.potentials))}
 
@@ -220,11 +227,11 @@ def fit_glm(
         filters = filters.reshape(size, channels, taps) / spreads[:, None]
         return {"bias": bias[:, 0], "filter": filters, "kernel": kernel, "amplitudes": amplitudes}
 
-    weights, errors = np.array(results).transpose(1, 0, 2)
+    weights = np.array(results)
     reach = np.maximum(8 * spreads, 2 * np.abs(data.stimulus - means).max(axis=0))
     stimulus = {"stimulus_mean": means, "stimulus_range": reach} if channels else {}
     neuron = replace(blank, **in_units(weights), **stimulus)
-    return GlmFit(data, neuron, in_units(errors), sta * spreads[:, None], held_out, likelihoods, weights)
+    return GlmFit(data, neuron, sta * spreads[:, None], held_out, likelihoods, weights, in_units)
 
 
 def _refuse_what_has_no_fit(data: Binned, fitted: range, nonlinearity: str) -> None:
@@ -245,8 +252,9 @@ def _refuse_what_has_no_fit(data: Binned, fitted: range, nonlinearity: str) -> N
 
 def _start(likelihood: Likelihood, sta: Floats) -> Floats:
     """The spike-triggered average over the stimulus's covariance, or a constant rate where that is the better."""
-    sample = replace(likelihood, every=max(len(likelihood.bins) // 20_000, 1))
-    start, taps = likelihood.constant, slice(1, 1 + sta.size)
-    constant, _, hessian = sample.at(start)
-    start[taps] = linalg.pinvh(hessian[taps, taps] / hessian[0, 0]) @ sta.ravel()
-    return start if sample.at(start)[0] < constant else likelihood.constant
+    sample = replace(likelihood, columns=likelihood.columns[: len(sta)], every=len(likelihood.bins) // 10_000 + 1)
+    start, taps = sample.constant, slice(1, 1 + sta.size)
+    hessian = sample.hessian(start)
+    start[taps] = np.linalg.solve(hessian[taps, taps] / hessian[0, 0] + 1e-3 * np.eye(sta.size), sta.ravel())
+    best = min(start, sample.constant, key=lambda weights: sample.cost(weights)[0])
+    return np.r_[best, likelihood.constant[len(best) :]]

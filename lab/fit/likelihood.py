@@ -1,7 +1,7 @@
 """The likelihood of one neuron's counts under a weighted sum of lagged signals, and its maximum.
 
-The design matrix is never held whole. Its columns are shifted views of a few signals, so it is made a piece at a
-time, in the processor's cache, and each piece gives its share of the value, the gradient and the Hessian at once.
+The design matrix is never made. Its columns are shifted views of a few signals, so its products with a vector are
+convolutions. Only the Hessian needs its rows, and for a long recording a sample of them steers the search well enough.
 """
 
 from collections.abc import Iterator, Sequence
@@ -9,16 +9,17 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
+from numpy.lib.stride_tricks import as_strided, sliding_window_view
 from numpy.typing import NDArray
-from scipy import linalg, optimize, special
+from scipy import optimize, special
+from threadpoolctl import ThreadpoolController
 
 from ...sw_model.errors import InputError
 
 Floats = NDArray[np.float64]
-_PIECE = 1024
-_SETTLED = 1e-4  # a further step would change no weight by more
-_NEAR = 0.1
+_PIECE, _SAMPLED_PIECE, _BLOCK = 2**15, 2**10, 64  # in bins
+_SETTLED = 3e-4  # a further step would change no weight by more
+_NEAR = 0.2
 _KNEE = 0.05  # of the mean rate: the width over which the linear fit's rectifier bends
 
 
@@ -28,6 +29,16 @@ class Lagged(NamedTuple):
     name: str
     signal: Floats
     lags: range
+
+    @property
+    def width(self) -> int:
+        return min(len(self.lags), _BLOCK)
+
+    def blocks(self, bins: range) -> Floats:
+        """A row for each `width` of the bins, with all of the signal that those see."""
+        seen = np.r_[self.signal[bins.start - self.lags[-1] : bins.stop - self.lags[0]], np.zeros(self.width - 1)]
+        shape = -(-len(bins) // self.width), self.width + len(self.lags) - 1
+        return as_strided(seen, shape, (8 * self.width, 8)).copy()
 
 
 @dataclass(frozen=True)
@@ -76,81 +87,109 @@ class Likelihood:
         return cost, slope - counts * ratio, np.maximum(slope * bend + counts * ratio * (ratio - bend), 0)
 
     def potentials(self, weights: Floats) -> Floats:
-        return np.concatenate([weights @ design for design, _ in self._pieces()])
+        return np.concatenate([y for _, y, _ in self._convolved(weights)])
 
-    def at(self, weights: Floats, hessian: Floats | None = None) -> tuple[float, Floats, Floats]:
-        """Minus the log likelihood plus the penalty, its gradient, and its Hessian unless that is given."""
-        ridge = np.r_[0, np.full(len(weights) - 1, 2 * self.penalty / self.every)]
-        value, gradient, curvature = ridge @ weights**2 / 2, ridge * weights, np.diag(ridge)
-        for design, counts in self._pieces():
-            cost, first, second = self.terms(weights @ design, counts)
-            value += cost.sum()
-            gradient += design @ first
-            if hessian is None:
-                design *= np.sqrt(second)
-                curvature += design @ design.T
-        return value, gradient, curvature if hessian is None else hessian
+    def cost(self, weights: Floats) -> tuple[float, Floats]:
+        """Minus the log likelihood plus the penalty, and its gradient."""
+        value, sums, bias = 0.0, [0.0 * weights[:1]] * len(self.columns), 0.0
+        for piece, y, blocks in self._convolved(weights):
+            cost, first, _ = self.terms(y, self.counts[piece.start : piece.stop])
+            value, bias, padded = value + cost.sum(), bias + first.sum(), np.r_[first, np.zeros(_BLOCK)]
+            for number, (block, each) in enumerate(zip(blocks, self.columns, strict=True)):
+                sums[number] = sums[number] + padded[: len(block) * each.width].reshape(len(block), -1).T @ block
+        lagged = (_diagonals(total, len(each.lags)).sum(axis=0) for total, each in zip(sums, self.columns, strict=True))
+        ridge = self._ridge(weights)
+        return self.every * value + ridge @ weights**2 / 2, self.every * np.r_[bias, *lagged] + ridge * weights
 
-    def _pieces(self) -> Iterator[tuple[Floats, Floats]]:
-        """Each as [column][bin], in a buffer that the next overwrites."""
-        buffer = np.empty((1 + sum(len(each.lags) for each in self.columns), _PIECE))
+    def hessian(self, weights: Floats) -> Floats:
+        total, buffer = np.zeros((len(weights), len(weights))), np.empty((len(weights), _SAMPLED_PIECE))
         windows = [sliding_window_view(each.signal, len(each.lags)).T[::-1] for each in self.columns]
-        for start in self.bins[:: _PIECE * self.every]:
-            stop, row = min(start + _PIECE, self.bins.stop), 1
-            design = buffer[:, : stop - start]
+        for piece in self._pieces(_SAMPLED_PIECE):
+            design, row = buffer[:, : len(piece)], 1
             design[0] = 1
             for window, (_, _, lags) in zip(windows, self.columns, strict=True):
-                design[row : (row := row + len(lags))] = window[:, start - lags[-1] : stop - lags[-1]]
-            yield design, self.counts[start:stop]
+                design[row : (row := row + len(lags))] = window[:, piece.start - lags[-1] : piece.stop - lags[-1]]
+            design *= np.sqrt(self.terms(weights @ design, self.counts[piece.start : piece.stop])[2])
+            total += design @ design.T
+        return self.every * total + np.diag(self._ridge(weights))
+
+    def _ridge(self, weights: Floats) -> Floats:
+        return 2 * self.penalty * (np.arange(len(weights)) > 0)
+
+    def _pieces(self, length: int) -> Iterator[range]:
+        return (range(start, min(start + length, self.bins.stop)) for start in self.bins[:: length * self.every])
+
+    def _convolved(self, weights: Floats) -> Iterator[tuple[range, Floats, list[Floats]]]:
+        """Each piece, y in it, and each signal's blocks. A convolution is a band of weights times those."""
+        bands, first = [], 1
+        for each in self.columns:
+            bands.append(np.zeros((each.width, each.width + len(each.lags) - 1)))
+            _diagonals(bands[-1], len(each.lags))[:] = weights[first : (first := first + len(each.lags))]
+        for piece in self._pieces(_PIECE if self.every == 1 else _SAMPLED_PIECE):
+            y, blocks = np.full(len(piece), weights[0]), [each.blocks(piece) for each in self.columns]
+            for block, band in zip(blocks, bands, strict=True):
+                y += (block @ band.T).ravel()[: len(piece)]
+            yield piece, y, blocks
 
 
-def maximise(likelihood: Likelihood, start: Floats) -> tuple[Floats, Floats]:
-    """The best weights, and their standard errors. A long recording is first fitted on a sample of itself."""
-    every = int(min(len(likelihood.bins) / 50_000, likelihood.mean * len(likelihood.bins) / 20 / len(start)))
-    if every > 3:
-        start = _descend(replace(likelihood, every=every), start, settled=0.03, steps=20)[0]
-    weights, step, hessian = _descend(likelihood, start, settled=_SETTLED, steps=100)
+def _diagonals(band: Floats, lags: int) -> Floats:
+    """A view of it as [row][lag]."""
+    return as_strided(band[:, lags - 1 :], (len(band), lags), (sum(band.strides), -band.itemsize))
+
+
+# NumPy and SciPy each bring a pool of threads, and with matrices this small the two only wait for one another.
+@ThreadpoolController().wrap(limits=1)
+def maximise(likelihood: Likelihood, start: Floats) -> Floats:
+    """The best weights. A long recording is first fitted on a sample of itself, whose Hessian then serves for all."""
+    every = int(
+        min(len(likelihood.bins) / 100, likelihood.counts[likelihood.bins.start : likelihood.bins.stop].sum() / 5)
+        / len(start)
+    )
+    if (every := min(every, len(likelihood.bins) // _SAMPLED_PIECE // 20)) > 2:
+        sample = replace(likelihood, every=every)
+        start, step = _descend(sample, sample, start, settled=0.1, steps=20)
+        start, step = _descend(likelihood, sample, start - step.clip(-0.1, 0.1), settled=_SETTLED, steps=20)
+        if np.abs(step).max() < _SETTLED:
+            return start - step
+    weights, step = _descend(likelihood, likelihood, start, settled=_SETTLED, steps=100)
     if not np.abs(step).max() < 10 * _SETTLED:
         raise InputError(
             f"the fit does not converge: the data give no finite best weight for "
             f"{likelihood.names[np.argmax(np.abs(step))]}; raise the penalty, or use fewer lags"
         )
-    return weights - step, np.sqrt(np.diag(linalg.pinvh(hessian)))
+    return weights - step
 
 
-def _descend(likelihood: Likelihood, start: Floats, *, settled: float, steps: int) -> tuple[Floats, Floats, Floats]:
-    """By Newton's method in a trust region. Returns the weights, the step that is still to go, and the Hessian."""
-    seen, anchor, hessian = dict[bytes, tuple[float, Floats, Floats]](), start + np.inf, None
+def _descend(
+    likelihood: Likelihood, guide: Likelihood, start: Floats, *, settled: float, steps: int
+) -> tuple[Floats, Floats]:
+    """By Newton's method in a trust region, with the `guide`'s Hessian. Returns the weights, and the step to go."""
+    anchor, hessian, gradients = start + np.inf, np.empty(0), {}
 
-    def at(weights: Floats) -> tuple[float, Floats, Floats]:
-        """The Hessian is most of the work, so it is kept while the weights stay near where it was worked out."""
+    def cost(weights: Floats) -> tuple[float, Floats]:
+        value, gradients[weights.tobytes()] = likelihood.cost(weights)
+        return value, gradients[weights.tobytes()]
+
+    def curvature(weights: Floats) -> Floats:
+        """It is kept while the weights stay near where it was worked out."""
         nonlocal anchor, hessian
-        if (key := weights.tobytes()) not in seen:
-            if len(seen) > 3:
-                del seen[next(iter(seen))]
-            if np.linalg.norm(weights - anchor) > _NEAR:
-                anchor, hessian = weights.copy(), None
-            hessian = seen.setdefault(key, likelihood.at(weights, hessian))[2]
-        return seen[key]
+        if np.abs(weights - anchor).max() > _NEAR:
+            anchor, hessian = weights.copy(), guide.hessian(weights)
+        return hessian
 
     def to_go(weights: Floats) -> Floats:
         """It is huge along a direction in which the likelihood is flat, since no weight there is the best."""
-        _, gradient, hessian = at(weights)
-        sizes, directions = linalg.eigh(hessian)
-        flat = sizes <= 1e-13 * sizes[-1]
-        return directions @ np.where(flat, 1e6, gradient @ directions / np.where(flat, 1, sizes))
+        matrix = curvature(weights)
+        return np.linalg.solve(
+            matrix + 1e-14 * matrix.trace() * np.eye(len(start)), gradients[weights.tobytes()] + 1e-15 * matrix.trace()
+        )
 
     def stop_if_settled(weights: Floats) -> None:
         if np.abs(to_go(weights)).max() < settled:
             raise StopIteration
 
+    options = {"gtol": 1e-12, "maxiter": steps, "initial_trust_radius": 10}
     best = optimize.minimize(
-        lambda weights: at(weights)[:2],
-        start,
-        jac=True,
-        hess=lambda weights: at(weights)[2],
-        method="trust-exact",
-        callback=stop_if_settled,
-        options={"gtol": 1e-12, "maxiter": steps, "initial_trust_radius": 10},
+        cost, start, jac=True, hess=curvature, method="trust-exact", callback=stop_if_settled, options=options
     ).x
-    return best, to_go(best), at(best)[2]
+    return best, to_go(best)

@@ -59,6 +59,12 @@ def test_a_long_recording_gives_back_its_weights_within_their_errors():
         assert 0.2 < misses.max() < 3.5
 
 
+def test_a_long_recording_with_no_best_weight_is_refused_too():
+    spikes = (np.random.default_rng(0).random(400_000) < 0.2) * (np.arange(400_000) % 2)
+    with pytest.raises(InputError, match="does not converge"):
+        fit_glm(Binned.of(None, spikes), history_lags=2, penalty=0)
+
+
 def test_a_linear_neuron_is_found():
     random = np.random.default_rng(0)
     x = random.uniform(-1, 1, 50_000)
