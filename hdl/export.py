@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from ..sw_model.binary import BinaryRecord
+from ..sw_model.conductance import ConductanceRecord
 from ..sw_model.errors import InputError
 from ..sw_model.history import HistoryRecord
 from ..sw_model.quantities import Number
@@ -10,6 +11,7 @@ from ..sw_model.rules import Block
 from ..sw_model.short_term import ShortTermRecord
 from ..sw_model.trace import TraceRecord
 from .binary import synapse_verilog
+from .neurons.conductance import conductance_verilog
 from .neurons.history import history_verilog
 from .short_term import short_term_verilog
 from .trace.export import trace_verilog
@@ -20,6 +22,7 @@ _WRITERS: dict[type, Callable[..., Export]] = {
     TraceRecord: trace_verilog,
     ShortTermRecord: short_term_verilog,
     HistoryRecord: history_verilog,
+    ConductanceRecord: conductance_verilog,
 }
 
 

@@ -107,12 +107,12 @@ def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
     return ["  " + "  ".join(map(str.ljust, row, widths)) for row in rows]
 
 
-def tick_timing(tick_ms: Fraction, latency: int) -> list[str]:
+def tick_timing(tick_ms: Fraction, latency: int, start: str = "they are 0") -> list[str]:
     """What a header says of a block that takes a tick on any clock, and holds its outputs."""
     return [
         "",
         "Timing",
         f"  A rising edge of clk with tick high is {show(tick_ms)} ms. The other inputs are read on that edge alone.",
         f"  tick may be high on every clock. The outputs show a tick's result {latency} clocks after its edge, and",
-        "  hold it until the next one's. After reset they are 0, and nobody has spiked yet.",
+        f"  hold it until the next one's. After reset {start}, and nobody has spiked yet.",
     ]

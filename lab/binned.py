@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from pathlib import Path
@@ -16,7 +17,8 @@ from ..sw_model.quantities import Number, exact, positive, show
 from ..sw_model.ticks import to_ticks
 from .tables import Table, column_name, read_table, time_unit_named
 
-_TIME = re.compile(r"(?:t|time)(?:_(?:in_)?(?P<unit>[a-z]+))?")
+_UNIT = "[mu]?s|[mu]?secs?|(?:milli|micro)?seconds?"
+_TIME = re.compile(rf"(?:t|times?|time_?stamps?)(?:_(?:in_)?(?P<unit>[a-z]+))?|(?:[a-z_]+_)?(?P<bare>{_UNIT})")
 _JITTER = 0.1  # of a row's length, which is how far a printed time may be off
 
 
@@ -60,9 +62,9 @@ class Binned:
         width, start = (each / UNIT_MS[spikes.time_unit] for each in (self.bin_ms, self.start_ms))
         bins, order = to_ticks(spikes.times, width, start + width / 2), np.argsort(spikes.units)
         inside, counts = (bins >= 0) & (bins < len(self.stimulus)), np.zeros((len(self.stimulus), len(order)))
-        if 2 * inside.sum() < len(spikes):
+        if 2 * inside.sum() < len(spikes) or 0 < 100 * (bins.max(initial=-1) + 1) < len(counts):
             raise InputError(
-                f"most spikes are outside the stimulus: they run from {show(spikes.times.min())} to "
+                f"the spikes do not cover the stimulus: they run from {show(spikes.times.min())} to "
                 f"{show(spikes.times.max())} {spikes.time_unit}, and it from {show(start)} to "
                 f"{show(start + len(counts) * width)}; check their time unit, and the length of a bin"
             )
@@ -105,7 +107,7 @@ def read_binned(
         if len(rows := np.column_stack(columns)) < 2:
             raise InputError("it needs at least two rows")
         asked = None if bin_ms is None else positive(bin_ms, "bin_ms")
-        start, row_ms = _time_axis(table, header, asked)
+        start, row_ms = _time_axis(table, header, asked, wanted)
         joined = round((asked or row_ms) / row_ms)
         if not joined or abs((asked or row_ms) / row_ms / joined - 1) * len(rows) > _JITTER:
             raise InputError(f"its rows are {show(row_ms)} ms apart, and a bin must be a whole number of them")
@@ -119,12 +121,24 @@ def _has_time(names: list[str]) -> bool:
     return len(names) > 1 and any(map(_TIME.fullmatch, names))
 
 
-def _time_axis(table: Table, header: list[str], bin_ms: Fraction | None) -> tuple[Fraction, Fraction]:
+def _rises(table: Table, place: int) -> bool:
+    with suppress(InputError):
+        return bool((np.diff(table.columns(place, blank=True)[0]) > 0).mean() > 0.9)
+    return False
+
+
+def _time_axis(
+    table: Table, header: list[str], bin_ms: Fraction | None, wanted: list[str]
+) -> tuple[Fraction, Fraction]:
     """When the first row starts, and how long a row is, in ms."""
-    found = [(place, match) for place, match in enumerate(map(_TIME.fullmatch, header)) if match]
+    found = [
+        (place, match) for place, match in enumerate(map(_TIME.fullmatch, header)) if match and match[0] not in wanted
+    ]
+    # A name such as `elapsed_s` is a time's only if its numbers rise, since `speed_m_s` is not.
+    found = [each for each in found if not each[1]["bare"] or _rises(table, each[0])]
     if not found:
         return Fraction(0), bin_ms or Fraction(1)
-    place, match = found[0]
+    place, match = min(found, key=lambda each: bool(each[1]["bare"]))
     (times,) = table.columns(place)
     table.require(np.isfinite(times), place, "is not a time")
     step = (times[-1] - times[0]) / (len(times) - 1)
@@ -133,8 +147,8 @@ def _time_axis(table: Table, header: list[str], bin_ms: Fraction | None) -> tupl
     table.require(even, place, "is not one step after the row above; the rows must be evenly spaced, with no gap")
     table.require(np.abs(times - times[0] - step * np.arange(len(times))) <= step / 2, place, "is off the even steps")
     first, last = (exact(each, "time") for each in times[[0, -1]])
-    if match["unit"]:
-        unit = UNIT_MS[time_unit_named(match["unit"])]
+    if spelling := match["unit"] or match["bare"]:
+        unit = UNIT_MS[time_unit_named(spelling)]
         return first * unit, exact(f"{float((last - first) * unit / (len(times) - 1)):.9g}", "time")
     if bin_ms is None:
         raise InputError(

@@ -4,13 +4,13 @@ import inspect
 from pathlib import Path
 from typing import Any
 
-from ..sw_model import history, short_term
+from ..sw_model import conductance, history, short_term
 from ..sw_model.errors import InputError, checked, located, unknown
 from ..sw_model.quantities import Number, positive, show
 from ..sw_model.rules import Block
 from .config import BLOCKS, load_synapse, read_configuration
 
-_NEURONS = {"spike-history": history.SpikeHistory}
+_NEURONS = {"spike-history": history.SpikeHistory, "conductance": conductance.Conductance}
 
 
 def short_term_rule(table: object) -> short_term.ShortTerm:
@@ -49,6 +49,8 @@ def load_block(config: str | Path, name: str, *, tick_ms: Number | None = None) 
             if name == "short_term":
                 return short_term.quantise(short_term_rule(document[name]), tick_ms=0.1 if tick is None else tick)
             neuron = neuron_model(document[name])
+            if isinstance(neuron, conductance.Conductance):
+                return conductance.quantise(neuron, tick_ms=0.1 if tick is None else tick)
             if tick is not None and positive(tick, "tick_ms") != neuron.bin_ms:
                 raise InputError(
                     f"its gateware takes a bin of {show(neuron.bin_ms)} ms in each tick; leave tick_ms out"

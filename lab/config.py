@@ -141,7 +141,8 @@ def load_synapse(
         with located(config):
             document = read_configuration(Path(config))
             if "synapse" not in document and (others := [name for name in BLOCKS if name in document]):
-                raise InputError(f"it has a [{others[0]}] table and no [synapse], which this job needs")
+                command = f"hebbit verilog {others[0].replace('_', '-')}"
+                raise InputError(f"it has no [synapse]; its [{others[0]}] is for `{command}` and `hebbit verify`")
             with located("[synapse]"):
                 rule = synapse_rule(document.get("synapse", {}), overrides, Path(config).parent)
     return quantise(rule, tick_ms=document.get("tick_ms", 0.1) if tick_ms is None else tick_ms)

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ..emulator.network import Network, SpikeHistory
+from ..emulator.network import Conductance, Network, SpikeHistory
 from ..emulator.spikes import Spikes
 from ..sw_model.errors import InputError, checked, located, unknown
 from .binned import read_binned
@@ -18,7 +18,7 @@ from .config import read_toml, synapse_rule
 from .spike_files import read_spikes
 from .tables import read_table
 
-_GROUPS = ("given", "poisson", "periodic", "spike_history", "lif")
+_GROUPS = ("given", "poisson", "periodic", "conductance", "spike_history", "lif")
 _PAIR_COLUMNS = {"pre": "pre", "source": "pre", "i": "pre", "post": "post", "target": "post", "j": "post"}
 
 
@@ -29,12 +29,20 @@ def load_network(path: str | Path, *, seed: int | None = None) -> Network:
     """
     folder = Path(path).parent
     with located(path):
-        document = checked(read_toml(Path(path)), ["tick_ms", "seed", *_GROUPS, "connect", "record"])
+        if "neuron" in (document := read_toml(Path(path))):
+            raise InputError(
+                'it describes a neuron; a network takes that as in [spike_history.cells] file = "neuron.toml"'
+            )
+        checked(document, ["tick_ms", "seed", *_GROUPS, "connect", "record"])
         network = Network(tick_ms=document.get("tick_ms", 0.1), seed=document.get("seed", 0) if seed is None else seed)
         for kind in filter(_GROUPS.__contains__, document):
             for name, table in _tables(document, kind).items():
                 if kind == "given":
                     _given(network, name, table, folder)
+                elif kind == "conductance":
+                    with located(f"[conductance.{name}]"):
+                        neuron, keys = _neuron(Conductance, table, folder, "size")
+                    network.conductance(keys.get("size", 1), neuron, name=name)
                 elif kind == "spike_history":
                     _spike_history(network, name, table, folder)
                 else:
@@ -101,13 +109,21 @@ def _given(network: Network, name: str, table: object, folder: Path) -> None:
     network.given(spikes, name=name, **keys)
 
 
+def _neuron(kind: type, table: object, folder: Path, other: str) -> tuple[Any, dict[str, Any]]:
+    """From the table's keys, over those of its `file`; and the `other` key, if that is there."""
+    keys = checked(table, ["file", other, *inspect.signature(kind).parameters])
+    file, others = keys.pop("file", None), {other: keys.pop(other)} if other in keys else {}
+    if file is None:
+        return kind(**keys), others
+    if not isinstance(stored := load_neuron(folder / str(file)), kind):
+        raise InputError(f"{file} has another kind of neuron")
+    return replace(stored, **keys), others  # type: ignore[type-var]
+
+
 def _spike_history(network: Network, name: str, table: object, folder: Path) -> None:
     with located(f"[spike_history.{name}]"):
-        keys = checked(table, ["file", "stimulus", *inspect.signature(SpikeHistory).parameters])
-        stimulus, file = keys.pop("stimulus", None), keys.pop("file", None)
-        if file is not None and not isinstance(stored := load_neuron(folder / str(file)), SpikeHistory):
-            raise InputError(f"{file} has another kind of neuron")
-        neuron = SpikeHistory(**keys) if file is None else replace(stored, **keys)
+        neuron, keys = _neuron(SpikeHistory, table, folder, "stimulus")
+        stimulus = keys.get("stimulus")
         if isinstance(stimulus, dict):
             if len(checked(stimulus, ["file", "columns"])) < 2:
                 raise InputError("a stimulus is a list of numbers, or a table of a file and its columns")

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from ..sw_model.errors import InputError, checked, located
-from ..sw_model.trace import Trace, TraceRule, Window, presets
+from ..sw_model.trace import Consolidation, Trace, TraceRule, Window, presets
 from .measurements import read_points
 
-TRACE_RULES = ("pair", "triplet", "trace")
+TRACE_RULES = ("pair", "triplet", "orchestrated", "inhibitory", "trace")
 _OWN = ("pre", "post", "population", "on_pre", "on_post", "constants")
 
 
@@ -19,6 +19,11 @@ def trace_rule(name: str, table: dict[str, Any], folder: Path) -> TraceRule:
         known += [key for key in inspect.signature(getattr(presets, name)).parameters if key != "options"]
         known += list(next(iter(presets.TRIPLET_SETS.values()))) if name == "triplet" else []
     checked(table, known)
+    if isinstance(slow := table.get("consolidation"), dict):
+        with located("consolidation"):
+            table = table | {
+                "consolidation": Consolidation(**checked(slow, [each.name for each in fields(Consolidation)]))
+            }
     if name != "trace":
         return getattr(presets, name)(**table)
     groups: dict[str, Any] = {

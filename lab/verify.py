@@ -8,7 +8,7 @@ from typing import Any
 from ..emulator.binary.coverage import FLIP
 from ..emulator.binary.design import synapse_design
 from ..emulator.binary.scenes import random_check
-from ..emulator.blocks import history, short_term
+from ..emulator.blocks import conductance, history, short_term
 from ..emulator.cosim.check import Check
 from ..emulator.cosim.coverage import Coverage
 from ..emulator.cosim.design import Design
@@ -20,6 +20,7 @@ from ..hdl.export import block_verilog
 from ..hdl.verilog import Export
 from ..sw_model.binary import BinaryRecord, HalfRecord, quantise
 from ..sw_model.binary.rule import MAX_BITS
+from ..sw_model.conductance import ConductanceRecord
 from ..sw_model.errors import InputError
 from ..sw_model.history import HistoryRecord
 from ..sw_model.quantities import Number, positive, whole
@@ -34,6 +35,7 @@ _CHECKS: dict[type, Callable[..., tuple[Check, Coverage]]] = {
     TraceRecord: trace_scenes.random_check,
     ShortTermRecord: short_term.random_check,
     HistoryRecord: history.random_check,
+    ConductanceRecord: conductance.random_check,
 }
 _GATE_LEVEL_PATIENCE = 4000  # ticks: a netlist simulates some twenty times more slowly
 

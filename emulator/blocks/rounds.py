@@ -22,9 +22,9 @@ class Round(NamedTuple):
 
 
 def check_rounds(
-    design: Design, one_round: Callable[[np.random.Generator], Round], *, seed: int, rounds: int
+    design: Design, one_round: Callable[[np.random.Generator], Round], *, seed: int, rounds: int, **reset: int
 ) -> tuple[Check, Coverage]:
-    """Now and then a clock has no tick, and junk on the other inputs. After a reset every output must be 0."""
+    """Now and then a clock has no tick, and junk on the other inputs. Outputs must `reset` to those values, or to 0."""
     random, parts = np.random.default_rng(seed), []
     made = [one_round(random) for _ in range(rounds)]
     coverage = Coverage([*made[0].situations, "a clock with no tick"])
@@ -37,7 +37,7 @@ def check_rounds(
             if name not in part:
                 values = ports[name].astype(np.int64)[now] & 2**width - 1
                 junk = random.integers(2**width, size=len(now)) if name in design.stimulus.fields else values
-                part[name] = np.r_[0, np.where(tick, values, junk)]
+                part[name] = np.r_[reset.get(name, 0), np.where(tick, values, junk)]
         parts.append(part | {"beats": np.ones(len(now) + 1, int)})
         for name, where in {**situations, "a clock with no tick": ~tick}.items():
             coverage.hit(name, where)

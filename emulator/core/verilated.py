@@ -14,8 +14,9 @@ import filelock
 
 from ...hdl.processes import run_all
 from ...sw_model.errors import ToolError
+from ..cache import cache_folder
 from ..cores import available_cores
-from ..cosim.simulators import cache_folder, get_simulator
+from ..cosim.simulators import get_simulator
 
 log = logging.getLogger(__name__)
 

@@ -11,9 +11,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import filelock
-import platformdirs
 
 from ...sw_model.errors import ToolError, unknown
+from ..cache import cache_folder
 
 log = logging.getLogger(__name__)
 
@@ -55,11 +55,6 @@ class Simulator:
         if shutil.which("ccache", path=environment["PATH"]):
             environment |= {"OBJCACHE": "ccache", "CCACHE_DIR": str(cache_folder() / "ccache")}
         return environment
-
-
-def cache_folder() -> Path:
-    """Where fetched tools are kept. `HEBBIT_CACHE` moves it."""
-    return Path(os.environ.get("HEBBIT_CACHE") or platformdirs.user_cache_dir("hebbit")).absolute()
 
 
 def find_simulator(name: str) -> Simulator | None:

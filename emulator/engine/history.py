@@ -31,6 +31,14 @@ def update_history(group: Any, now: int) -> None:
 
 
 @kernel
+def run_alone(groups: Any, bins: int, counts: Any) -> None:
+    for number in range(bins):
+        update_history(groups[0], number)
+        for unit in view(groups[0].fired, groups[0].count, int32):
+            counts[unit] += 1
+
+
+@kernel
 def follow(table: Any, inputs: int, spikes: Any, fired: Any, potentials: Any) -> None:
     """The potentials in each bin, had the neurons fired these counts of `spikes`."""
     cells, size = table[0], spikes.shape[1]

@@ -10,13 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...sw_model.binary.model import PARAMETERS
+from ...sw_model.conductance.record import DECAYING
 
 
 def _fields(*names: str) -> np.dtype:
     return np.dtype([(name, np.int64) for name in names])
 
 
-SOURCE, LIF, SPIKE_HISTORY = range(3)
+SOURCE, LIF, SPIKE_HISTORY, CONDUCTIVE = range(4)
 LIF_PARAMETERS = ("drive", "rate", "threshold", "reset", "hold", "current_rate")
 
 GROUP = _fields(
@@ -33,14 +34,14 @@ GROUP = _fields(
     "length",
     "cursor",
     # Neurons
-    "input",  # @int32: this tick's sum
+    "input",  # @int32: this tick's sums, for one receptor after another
     "wide_input",  # @int64: the same, if it could overflow
     "touched",  # whether there is any input
     "resting",  # whether a tick with no input would change nothing
     "saturations",
-    "detail",  # @HISTORY, for that kind
-    # LIF neurons
     "flags",  # @uint8: scratch
+    "detail",  # @HISTORY or @CONDUCTANCE, for those kinds
+    # LIF neurons
     "v",  # @int32
     "held",  # @int32
     "current",  # @int32
@@ -63,6 +64,13 @@ HISTORY = _fields(
     "added",  # @int64: scratch
 )
 
+CONDUCTANCE = _fields(
+    *("span", "rest", "reset", "threshold", "threshold_rise", "ampa_share", "rate", "shift"),
+    *("adaptation_jump", "slow_adaptation_jump"),
+    *(f"{name}_{part}" for name in DECAYING for part in ("rate", "shift")),
+    *("v", "rise", "ampa", "nmda", "gaba", "adaptation", "slow_adaptation"),  # @int32
+)
+
 _AXONS = (
     "arrived",  # @int32: the units whose spikes arrive in this tick...
     "count",  # ...and how many
@@ -78,6 +86,7 @@ STATIC, BINARY, TRACED = range(3)
 PROJECTION = _fields(
     "pre",
     "post",
+    "receptor",  # where its sums start in the post group's input
     "rule",
     "learning",
     "weights",  # @uint8 if binary, and otherwise @int32; by rows
@@ -98,12 +107,19 @@ PROJECTION = _fields(
     # Trace synapses
     "traces",  # @TRACE
     "trace_count",
+    "all_terms",  # @TERM: of both sides
+    "all_term_count",
+    "stale",  # whether their `combined` must be worked out afresh
     "weight_bits",
     "guard",
     "stochastic",
     "noise",
     "key",
     "base",  # what level 0 transmits
+    "references",  # @int32: by columns
+    "reference_shift",
+    "consolidation",  # @int64: its coefficients
+    *("every", "due"),  # the ticks between consolidations, and the tick of the next
     "saturations",
 )
 
@@ -125,10 +141,11 @@ TRACE = _fields(
 )
 
 TERM = _fields(
-    *("product_count", "partner_count", "shift", "weighted", "weight_shift"),
+    *("product_count", "partner_count", "shift", "weighted", "relative", "weight_shift"),
     "products",  # @int64
     "partners",  # @int64
     "partner_shifts",  # @int64
+    "combined",  # @int64: the partners' product, for each unit. Stored traces seldom change, so nor does this.
 )
 
 ROWS, COLUMNS = 0, 1
@@ -140,7 +157,7 @@ SIDE = _fields(
     "typical",  # synapses in a line
     "offsets",  # @int64: where each line starts. 0 if every line has every partner.
     "partners",  # @int32: each synapse's unit at the other end
-    "places",  # @int32: where a column's synapse is in the rows
+    "places",  # @int32: where a column's synapse is in the rows, and if that is needed, a row's in the columns
     "synapses",
     "stored",  # @int32 or @int64: level + `leaked`, so that the leak costs nothing
     "leaked",
@@ -167,6 +184,8 @@ PROBE = _fields(
     "used",
 )
 
+_HUGE_PAGE = 2**21
+
 NEVER = -(2**17)
 """As a spike time: longer ago than any window."""
 
@@ -191,3 +210,13 @@ def aligned_zeros(rows: int, length: int, dtype: Any) -> list[NDArray]:
     block = np.zeros(rows * stride + 64, np.uint8)
     first = -block.ctypes.data % 64
     return [block[first + row * stride :][:size].view(dtype) for row in range(rows)]
+
+
+def on_huge_pages(values: NDArray) -> NDArray:
+    """A copy that, if it is large, the system can map with few pages. Scattered reads then seldom miss the TLB."""
+    if values.nbytes < _HUGE_PAGE // 4:
+        return values.copy()
+    block = np.empty(values.nbytes + 2 * _HUGE_PAGE, np.uint8)  # for a block of this size, NumPy asks for them
+    copy = block[-block.ctypes.data % _HUGE_PAGE :][: values.nbytes].view(values.dtype)
+    copy[:] = values
+    return copy

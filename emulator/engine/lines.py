@@ -11,6 +11,24 @@ from .machine import ENDLESS, prefetch, view
 from .synapses import learn_bits
 from .traces import learn_line, transmit_levels
 
+AHEAD = 4
+"""Lines are fetched this many before they are done."""
+
+
+@step
+def foresee(projection: Any, side: Any, along: int, line: Any) -> None:
+    """Start to fetch a line of a sparse projection."""
+    first, last = view(side.offsets, ENDLESS, int64)[line], view(side.offsets + 8, ENDLESS, int64)[line]
+    prefetch(side.partners + 4 * first, 4 * (last - first))
+    if projection.rule != BINARY:
+        prefetch((side.places if along else projection.weights) + 4 * first, 4 * (last - first))
+
+
+@routine
+def foresee_first(projection: Any, side: Any, along: int, lines: int, count: int) -> None:
+    for line in view(lines, min(count, AHEAD) if side.offsets else 0, uint32):
+        foresee(projection, side, along, line)
+
 
 @routine
 def run_lines(projection: Any, side: Any, post: Any, along: int, part: int, parts: int) -> tuple[int, int]:
@@ -31,13 +49,8 @@ def run_lines(projection: Any, side: Any, post: Any, along: int, part: int, part
                     _find(partners, first, last, low, side.breadth),
                     _find(partners, first, last, high, side.breadth),
                 )
-            elif index + 1 < count:
-                prefetch(side.partners + 4 * offsets[lines[index + 1]], 4 * (last - first))
-                if projection.rule == TRACED:
-                    prefetch(
-                        (side.places if along else projection.weights) + 4 * offsets[lines[index + 1]],
-                        4 * (last - first),
-                    )
+            elif index + AHEAD < count:
+                foresee(projection, side, along, lines[index + AHEAD])
             if projection.rule == BINARY and side.learning:
                 prefetch(side.stored + (8 if projection.wide else 4) * first, 4 * (last - first))
         else:
@@ -47,9 +60,27 @@ def run_lines(projection: Any, side: Any, post: Any, along: int, part: int, part
         if side.transmitting and post.input:
             efficacy = view(projection.efficacies, count, int32)[index] if projection.short_term else 1
             if post.wide_input:
-                _transmit(projection, side, first, others, view(post.wide_input, post.size, int64), efficacy, low, part)
+                _transmit(
+                    projection,
+                    side,
+                    first,
+                    others,
+                    view(post.wide_input + 8 * projection.receptor, post.size, int64),
+                    efficacy,
+                    low,
+                    part,
+                )
             else:
-                _transmit(projection, side, first, others, view(post.input, post.size, int32), efficacy, low, part)
+                _transmit(
+                    projection,
+                    side,
+                    first,
+                    others,
+                    view(post.input + 4 * projection.receptor, post.size, int32),
+                    efficacy,
+                    low,
+                    part,
+                )
         if side.learning and projection.rule == BINARY:
             reached += learn_bits(projection, side, along, line, first, last - first, low, part)
         elif side.learning:

@@ -6,14 +6,16 @@ import numpy as np
 
 from ...sw_model.compiled import kernel, routine, step
 from .axons import arrive, launch
+from .conductance import update_conductance
 from .crew import WORK, assist, share
 from .history import update_history
-from .layout import BINARY, COLUMNS, LIF, ROWS, SOURCE, SPIKE_HISTORY, STATIC, TRACED
+from .layout import BINARY, COLUMNS, CONDUCTIVE, LIF, ROWS, SOURCE, SPIKE_HISTORY, STATIC, TRACED
+from .lines import foresee_first
 from .machine import view
 from .neurons import emit, update
 from .short_term import release_all
 from .synapses import catch_up, restart
-from .traces import add_spikes, decay
+from .traces import add_spikes, consolidate, decay
 
 _TICK_WORK, _SPIKE_WORK = 30, 20
 
@@ -36,18 +38,30 @@ def run_ticks(
             if groups[index].kind == SOURCE:
                 emit(groups[index], now)
         for index in range(len(projections)):
+            _arrivals(groups, projections[index], sides[index, ROWS], now)
+        for index in range(len(projections)):
             work += _pre_spikes(board, groups, projections, sides, index, now)
         for index in range(len(groups)):
             group = groups[index]
             if group.kind == LIF:
                 update(group, now)
+            elif group.kind == CONDUCTIVE:
+                update_conductance(group, now)
             elif group.kind == SPIKE_HISTORY:
                 update_history(group, now)
-            work += 0 if group.kind == SOURCE or group.resting else group.size * (1 if group.kind == LIF else 20)
+            work += (
+                0 if group.kind == SOURCE or group.resting else group.size * (20 if group.kind == SPIKE_HISTORY else 1)
+            )
             full |= _note_spikes(group, now)
             work += _TICK_WORK + _SPIKE_WORK * group.count
         for index in range(len(projections)):
+            projection, post = projections[index], groups[projections[index].post]
+            if post.count and projection.rule == TRACED:
+                foresee_first(projection, sides[index, COLUMNS], np.int64(COLUMNS), post.fired, post.count)
+        for index in range(len(projections)):
             work += _post_spikes(board, groups, projections, sides, index, now)
+            if projections[index].every and now == projections[index].due:
+                work += consolidate(projections[index], sides[index, COLUMNS])
         for index in range(len(probes)):
             full |= _probe(probes[index], now)
         now = _next_tick(groups, projections, sides, probes, now, stop)
@@ -59,14 +73,21 @@ def run_ticks(
 
 
 @step
-def _pre_spikes(board: Any, groups: Any, projections: Any, sides: Any, index: int, now: int) -> int:
-    # As literals, ROWS and COLUMNS would each have the routines compiled for them.
-    projection, side = projections[index], sides[index, ROWS]
-    pre, work = groups[projection.pre], _TICK_WORK
+def _arrivals(groups: Any, projection: Any, side: Any, now: int) -> None:
+    """These are listed for all projections first, so that their rows are on their way from memory together."""
+    pre = groups[projection.pre]
     if pre.kind == SOURCE:
         launch(projection, pre, now)
         launch(side, pre, now)
     arrive(projection, pre, now)
+    if projection.count and side.offsets:
+        foresee_first(projection, side, np.int64(ROWS), projection.arrived, projection.count)
+
+
+@step
+def _pre_spikes(board: Any, groups: Any, projections: Any, sides: Any, index: int, now: int) -> int:
+    # As literals, ROWS and COLUMNS would each have the routines compiled for them.
+    projection, side, work = projections[index], sides[index, ROWS], _TICK_WORK
     if projection.count:
         groups[projection.post].touched = True
         if projection.short_term:
@@ -171,6 +192,8 @@ def _next_tick(groups: Any, projections: Any, sides: Any, probes: Any, now: int,
     for index in range(len(projections)):
         if projections[index].in_flight or sides[index, ROWS].in_flight or sides[index, COLUMNS].in_flight:
             return now + 1
+        if projections[index].every:
+            stop = min(stop, projections[index].due)
     for index in range(len(probes)):
         stop = min(stop, probes[index].due)
     return stop

@@ -26,10 +26,7 @@ def update(group: Any, now: int) -> None:
     size, group.count = group.size, 0
     if group.resting and not group.touched:
         return
-    if group.wide_input and group.touched:
-        wide, narrow = view(group.wide_input, size, np.int64), view(group.input, size, int32)
-        for unit in range(size):  # anything beyond this saturates the membrane just the same
-            narrow[unit], wide[unit] = min(max(wide[unit], -(1 << 30)), 1 << 30), 0
+    narrow_inputs(group, size)
 
     if group.uniform:
         values = view(group.parameters, 6, int32)
@@ -41,6 +38,14 @@ def update(group: Any, now: int) -> None:
         )
     find_flags(group.flags, group.count, view(group.fired, size, int32))
     group.touched, group.resting = False, not now & _REST_CHECK and _at_rest(group)
+
+
+@step
+def narrow_inputs(group: Any, length: int) -> None:
+    if group.wide_input and group.touched:
+        wide, narrow = view(group.wide_input, length, np.int64), view(group.input, length, int32)
+        for place in range(length):  # anything beyond this saturates a neuron just the same
+            narrow[place], wide[place] = min(max(wide[place], -(1 << 30)), 1 << 30), 0
 
 
 @step

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ...sw_model.binary import BinaryRecord, HalfRecord
+from ...sw_model.conductance import Conductance
 from ...sw_model.errors import InputError
 from ...sw_model.history import SpikeHistory
 from ...sw_model.short_term import ShortTerm
@@ -73,6 +74,8 @@ def remake(network: "Network", kind: str, name: str, **definition: Any) -> Part:
         source = network.poisson(name=name, **definition)
         source.schedule(definition["rate_hz"], since)
         return source
+    if kind == "conductance":
+        return network.conductance(definition["size"], Conductance(**definition["neuron"]), name=name)
     if kind == "spike_history":
         cells = network.spike_history(SpikeHistory(**definition["neuron"]), name=name)
         cells.schedule(definition["stimulus"], definition["since"])

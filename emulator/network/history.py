@@ -11,7 +11,7 @@ from ...sw_model.history import NONLINEARITIES, HistoryRecord, SpikeHistory, qua
 from ...sw_model.lif.record import NO_DECAY
 from ...sw_model.quantities import show
 from ..engine import layout
-from ..engine.history import count_words, follow
+from ..engine.history import count_words, follow, run_alone
 from .part import Clock, frozen
 from .populations import Population
 
@@ -114,3 +114,10 @@ def exact_chances(neuron: SpikeHistory, spikes: ArrayLike, stimulus: ArrayLike |
     levels, where = np.unique(potentials, return_inverse=True)
     count_words(table, levels, words := np.empty(len(levels), np.int64))
     return words[where] / 2**32
+
+
+def free_counts(neuron: SpikeHistory, bins: int, stimulus: ArrayLike | None = None) -> NDArray[np.int64]:
+    """Each neuron's spikes when they run on their own. Unlike a network, this needs only a small kernel compiled."""
+    cells, counts = History("cells", Clock(neuron.bin_ms, 0), neuron, stimulus), np.zeros(neuron.size, np.int64)
+    run_alone(layout.table(layout.GROUP, [cells.row(0)]), bins, counts)
+    return counts

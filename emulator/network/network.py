@@ -12,6 +12,7 @@ import psutil
 from numpy.typing import ArrayLike
 
 from ...sw_model.binary import BinaryRecord
+from ...sw_model.conductance import Conductance
 from ...sw_model.draws import stream_key
 from ...sw_model.errors import InputError, located, unknown
 from ...sw_model.history import SpikeHistory
@@ -34,6 +35,7 @@ from ..cosim.outcome import Progress
 from ..spikes import Events, Spikes
 from .axons import Axons
 from .checkpoint import read_checkpoint, remake, write_checkpoint
+from .conductance import Conductive
 from .history import History
 from .native import NativeRun
 from .part import Clock, Group, Part, is_name
@@ -115,6 +117,13 @@ class Network:
                 Lif(name, self._clock, int(size), bias=bias, v=v, threshold=threshold, rest=rest, reset=reset, **shape)
             )
 
+    def conductance(self, size: int, neuron: Conductance | None = None, *, name: str | None = None) -> Conductive:
+        """Conductance-based adaptive neurons, all alike. Weights onto them are conductances."""
+        if not isinstance(neuron, Conductance | None):
+            raise InputError("give the neuron as Conductance(tau_ms=..., ...)")
+        with self._making(name, "neurons", size) as name:
+            return self._add(Conductive(name, self._clock, int(size), neuron or Conductance()))
+
     def spike_history(
         self, neuron: SpikeHistory, *, stimulus: ArrayLike | None = None, name: str | None = None
     ) -> History:
@@ -129,11 +138,20 @@ class Network:
             return self._add(History(name, self._clock, neuron, stimulus))
 
     def poisson(
-        self, size: int, *, rate_hz: ArrayLike, every_ms: Number | None = None, name: str | None = None
+        self,
+        size: int,
+        *,
+        rate_hz: ArrayLike,
+        every_ms: Number | None = None,
+        sequence: Any = None,
+        name: str | None = None,
     ) -> Poisson:
-        """Poisson spikes. With `every_ms`, each row of `rate_hz` holds for that long, round and round."""
+        """Poisson spikes. With `every_ms`, each row of `rate_hz` holds for that long, round and round.
+
+        Or a `sequence` of (times_ms, rows) says which row holds from each time on, counted from now.
+        """
         with self._making(name, "poisson", size) as name:
-            return self._add(Poisson(name, self._clock, int(size), rate_hz, every_ms))
+            return self._add(Poisson(name, self._clock, int(size), rate_hz, every_ms, sequence))
 
     def periodic(
         self, size: int = 1, *, rate_hz: ArrayLike, first_ms: ArrayLike = 0, name: str | None = None
@@ -166,6 +184,7 @@ class Network:
         autapses: bool = True,
         delay_ms: ArrayLike | None = None,
         short_term: ShortTerm | str | None = None,
+        receptor: str | None = None,
         name: str | None = None,
     ) -> Any:
         """Synapses from `pre` to `post`: static ones, or with a `rule` plastic ones.
@@ -176,6 +195,7 @@ class Network:
         They join every pair; or each pair with a `probability`; or the `pairs` (pre units, post units); or the
         non-zero entries of a SciPy or NumPy `matrix` [pre][post], which are the weights unless `weight` is given.
         `delay_ms` is per pre unit, and by default the least: none from a source, and one tick from neurons.
+        On conductance-based neurons the `receptor` is "excitatory", or if it says so "inhibitory".
         Plastic synapses may end on a source, whose spikes are then their post spikes.
         """
         for group in pre, post:
@@ -203,6 +223,7 @@ class Network:
                 raise InputError(
                     f"{post.name} is a source and takes no input, so only synapses with a rule can end on it"
                 )
+            projection.receptor = _receptor(post, receptor)
             if short_term is not None:
                 projection.release = Release(self._clock, len(pre), short_term)
             self._check("bytes", projection.bytes)
@@ -365,6 +386,13 @@ class Network:
         if (chance := non_negative(1 if probability is None else probability, "probability")) > 1:
             raise InputError(f"probability must be from 0 to 1, not {probability}")
         return Random(len(pre), len(post), float(chance), stream_key(self._clock.seed, name), skip_own)
+
+
+def _receptor(post: Group, name: str | None) -> str | None:
+    known = post.receptors if isinstance(post, Population) else ()
+    if name is not None and str(name).lower() not in known:
+        raise unknown("receptor", name, known) if known else InputError(f"{post.name} has no receptors to choose from")
+    return next(iter(known), None) if name is None else name.lower()
 
 
 def _entries(matrix: Any, shape: tuple[int, int]) -> tuple[Any, Any]:

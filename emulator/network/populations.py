@@ -15,6 +15,8 @@ class Population(Group):
     """Neurons of any kind, on which synapses can end."""
 
     record: Levels
+    receptors: tuple[str, ...] = ()  # that a projection must choose from
+    _scratch: dict[str, NDArray]
     _state: dict[str, NDArray]
     _saturations: int | None = 0
 
@@ -22,6 +24,16 @@ class Population(Group):
     def saturations(self) -> int | None:
         """How often a value was clamped. None if a core counted that for several populations."""
         return self._saturations
+
+    def levels(self, weights: ArrayLike, name: str) -> NDArray[np.int32]:
+        """What synapses of these weights add."""
+        return self.record.levels(weights, name)
+
+    def _inputs(self, most_input: int) -> dict[str, NDArray]:
+        """The scratch arrays, with 64-bit sums if 32 could overflow."""
+        if most_input >= 2**31 - 4 * LIMIT and "wide_input" not in self._scratch:
+            self._scratch["wide_input"] = np.zeros(len(self._scratch["input"]), np.int64)
+        return self._scratch
 
     @abstractmethod
     def row(self, most_input: int) -> dict[str, Any]:
@@ -100,12 +112,9 @@ class Lif(Population):
         return levels / self.record.scale + rest
 
     def row(self, most_input: int) -> dict[str, Any]:
-        wide = most_input >= 2**31 - 4 * LIMIT
-        if wide and "wide_input" not in self._scratch:
-            self._scratch["wide_input"] = np.zeros(self.size, np.int64)
         shape = {"kind": layout.LIF, "size": self.size, "uniform": self._parameters.shape[1] == 1}
         shifts = {"shift": self.record.leak.shift, "current_shift": (self.record.current or NO_DECAY).shift}
-        return shape | shifts | self._state | self._scratch | {"parameters": self._parameters}
+        return shape | shifts | self._state | self._inputs(most_input) | {"parameters": self._parameters}
 
     def definition(self) -> dict[str, Any]:
         return {"size": self.size, "bias": self._bias, **self._given}

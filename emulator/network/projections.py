@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ...sw_model.binary import BinaryRecord
 from ...sw_model.binary.model import pack
+from ...sw_model.conductance import RECEPTORS
 from ...sw_model.errors import InputError, unknown
 from ...sw_model.ticks import as_written
 from ..engine import layout
@@ -25,6 +26,7 @@ class Projection(Part):
 
     kind = "projection"
     release: Release | None = None
+    receptor: str | None = None
     _events = 0
 
     def __init__(self, name: str, clock: Clock, pre: Group, post: Group, wiring: Dense, axons: Axons) -> None:
@@ -57,7 +59,7 @@ class Projection(Part):
     def variables(self) -> dict[str, NDArray]:
         return {"weights": self._weights}
 
-    def places(self, synapses: NDArray) -> NDArray:
+    def places(self, variable: str, synapses: NDArray) -> NDArray:
         return self._wiring.places(synapses)
 
     def most_input(self) -> int:
@@ -72,7 +74,10 @@ class Projection(Part):
             "breadth": wiring.columns,
             "typical": len(self) // max(wiring.rows, 1),
         } | wiring.row_arrays()
-        return self.axons.row() | {"weights": self._weights} | (self.release.row() if self.release else {}), [side, {}]
+        receptor = RECEPTORS.index(self.receptor) * len(self.post) if self.receptor else 0
+        return self.axons.row() | {"weights": self._weights, "receptor": receptor} | (
+            self.release.row() if self.release else {}
+        ), [side, {}]
 
     def collect(self, row: Any, sides: Any) -> None:
         self.count(int(row["events"]))
@@ -90,6 +95,7 @@ class Projection(Part):
 
     def definition(self) -> dict[str, Any]:
         ends = {"pre": self.pre.name, "post": self.post.name, "delay_ms": self._clock.ms(self.axons.delays)}
+        ends |= {"receptor": self.receptor} if self.receptor else {}
         return ends | self._wiring.definition() | ({"short_term": self.release.definition()} if self.release else {})
 
     def state(self) -> dict[str, NDArray[np.integer]]:
@@ -115,7 +121,7 @@ class Static(Projection):
         self, name: str, clock: Clock, pre: Group, post: Population, wiring: Dense, axons: Axons, weight: ArrayLike
     ):
         super().__init__(name, clock, pre, post, wiring, axons)
-        self._target = post.record
+        self._target = post
         self._first = self._fitted(self._target.levels(weight, "weight"), "weight")
         self._largest: int | None = None
         self.bytes = wiring.expected * (4 + wiring.bytes_each + wiring.bytes_to_save) + axons.bytes
@@ -126,14 +132,14 @@ class Static(Projection):
 
     @property
     def weights(self) -> NDArray[np.float64]:
-        return frozen(self._wiring.for_user(self._weights) / self._target.scale)
+        return frozen(self._wiring.for_user(self._weights) / self._target.record.scale)
 
     @weights.setter
     def weights(self, values: ArrayLike) -> None:
         self._weights[:], self._largest = self._fitted(self._target.levels(values, "weights"), "weights"), None
 
     def in_units(self, variable: str, levels: NDArray, synapses: Any) -> NDArray:
-        return levels / self._target.scale
+        return levels / self._target.record.scale
 
     def most_input(self) -> int:
         if self._largest is None:
@@ -205,7 +211,7 @@ class Binary(Plastic):
 
     def _prepare(self) -> None:
         clock, post, record, wiring, axons = self._clock, self.post, self.record, self._wiring, self.axons
-        self._gain = int(post.record.levels(self._weight, "weight")) if isinstance(post, Population) else 0
+        self._gain = int(post.levels(self._weight, "weight")) if isinstance(post, Population) else 0
         self._rule = pack([record.ltd, record.ltp])  # in the order of the rows and the columns
         # 32 bits must hold a level, a sample and the leak of a good many ticks.
         self._wide = any(

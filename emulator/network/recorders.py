@@ -123,7 +123,7 @@ class StateRecorder:
         self.only = np.arange(len(part)) if only is None else as_ids(only, "only").flatten()
         if ((self.only < 0) | (self.only >= len(part))).any():
             raise InputError(f"only must be from 0 to {len(part) - 1}")
-        self.indices = np.array(self.only if isinstance(part, Group) else part.places(self.only), np.int64)
+        self.indices = np.array(self.only if isinstance(part, Group) else part.places(variable, self.only), np.int64)
         width = len(self.only)
         self._tape = np.empty((max(_TAPE_BYTES // (8 * width + 8), 1), width), self._values.dtype)
         kind = part.in_units(variable, self._tape[:0], self.only).dtype

@@ -117,42 +117,63 @@ class Poisson(Source):
 
     kind = "poisson"
 
-    def __init__(self, name: str, clock: Clock, size: int, rate_hz: ArrayLike, every_ms: Number | None) -> None:
+    def __init__(
+        self, name: str, clock: Clock, size: int, rate_hz: ArrayLike, every_ms: Number | None, sequence: Any
+    ) -> None:
         self.name, self.size, self._clock = name, size, clock
+        if every_ms is not None and sequence is not None:
+            raise InputError("every_ms and sequence are two ways of saying one thing; give only one")
+        self._sequence = None if sequence is None else _sequence(sequence, clock)
         self._every = None if every_ms is None else clock.ticks(every_ms, "every_ms")
         self.rate_hz = rate_hz
 
     @property
     def rate_hz(self) -> NDArray[np.float64]:
-        return np.broadcast_to(self._rate_hz, (len(self._rate_hz), self.size))[slice(None) if self._every else 0]
+        return np.broadcast_to(self._rate_hz, (len(self._rate_hz), self.size))[slice(None) if self._changing else 0]
 
     @rate_hz.setter
     def rate_hz(self, values: ArrayLike) -> None:
         self.schedule(values, self._clock.now)
 
+    def play(self, rate_hz: ArrayLike, sequence: Any) -> None:
+        """From now on, these rows of rates in this `sequence` of (times_ms, rows)."""
+        before = self._every, self._sequence
+        self._every, self._sequence = None, _sequence(sequence, self._clock)
+        try:
+            self.rate_hz = rate_hz
+        except InputError:
+            self._every, self._sequence = before
+            raise
+
+    @property
+    def _changing(self) -> bool:
+        return bool(self._every or self._sequence)
+
     def schedule(self, rate_hz: ArrayLike, since: int) -> None:
         """Take these rates, as if they had been set at tick `since`."""
         rates = np.atleast_1d(as_written(rate_hz, "rate_hz"))
-        rates = rates[:, None] if self._every and rates.ndim == 1 else np.atleast_2d(rates)
-        if len(rates) > 1 and not self._every:
+        rates = rates[:, None] if self._changing and rates.ndim == 1 else np.atleast_2d(rates)
+        if len(rates) > 1 and not self._changing:
             raise InputError("rates that change in time need every_ms, which is how long each row holds")
         if rates.ndim != 2 or not len(rates) or rates.shape[1] not in (1, self.size):
             raise InputError(f"rate_hz must have one value or {self.size:,} at a time, and its shape is {rates.shape}")
+        if self._sequence and self._sequence[1].max() >= len(rates):
+            raise InputError(f"the sequence has row {self._sequence[1].max()}, and rate_hz has only {len(rates)} rows")
         self._each_tick = np.ascontiguousarray(self._chances(rates))
         self._rate_hz, self._since, self._block = rates.copy(), since, None
 
     def _block_at(self, tick: int) -> Block:
-        most = self._each_tick.max(axis=0)
+        chances, first, last = self._each_tick, self._since, 2 * MAX_TICKS
+        if self._sequence:  # a block lies within one of its stretches
+            starts, rows = self._sequence
+            place = int(np.searchsorted(starts, tick - self._since, "right")) - 1
+            chances, first = chances[rows[place]][None], self._since + int(starts[place])
+            last = self._since + int(starts[place + 1]) if place + 1 < len(starts) else last
+        most = chances.max(axis=0)
         length = self._block_length(most.mean() * self.size)
-        start = tick - (tick - self._since) % length
-        arguments = (
-            stream_key(self._clock.seed, self.name),
-            self.size,
-            self._each_tick,
-            most,
-            self._since,
-            self._every or 1,
-        )
+        start = tick - (tick - first) % length
+        length = min(length, last - start)
+        arguments = stream_key(self._clock.seed, self.name), self.size, chances, most, self._since, self._every or 1
         keys = np.empty(int(1.1 * most.mean() * self.size * length) + 100, np.int64)
         while (count := draw_spikes(*arguments, start, start + length, keys)) > len(keys):
             keys = np.empty(count, np.int64)
@@ -160,7 +181,19 @@ class Poisson(Source):
 
     def definition(self) -> dict[str, Any]:
         every_ms = self._every and self._every * self._clock.tick_ms
-        return {"size": self.size, "rate_hz": self._rate_hz, "every_ms": every_ms, "since": self._since}
+        sequence = {"sequence": (self._clock.ms(self._sequence[0]), self._sequence[1])} if self._sequence else {}
+        return {"size": self.size, "rate_hz": self._rate_hz, "every_ms": every_ms, "since": self._since} | sequence
+
+
+def _sequence(given: Any, clock: Clock) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """Its times in ticks, and its rows."""
+    table = as_written(given, "sequence")
+    if table.ndim != 2 or len(table) != 2 or not table.size or not np.isfinite(table).all():
+        raise InputError("sequence must be (times_ms, rows): two lists of one length")
+    starts, rows = to_ticks(table[0], clock.tick_ms), as_ids(table[1], "the sequence's rows")
+    if starts[0] or (np.diff(starts) < 0).any() or (rows < 0).any():
+        raise InputError("the sequence's times must start at 0 and never fall, and its rows must be 0 or more")
+    return starts, rows
 
 
 class Periodic(Source):

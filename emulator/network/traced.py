@@ -34,7 +34,7 @@ class Traced(Plastic):
         self.base = self.gain = 0
         if isinstance(post, Population):
             bounds = self._weight * np.array([float(record.weight_min), float(record.weight_max)])
-            self.base, top = post.record.levels(bounds, "weight times the rule's bounds").tolist()
+            self.base, top = post.levels(bounds, "weight times the rule's bounds").tolist()
             self.gain = round((top - self.base) * 2**record.weight_bits / record.top)
         # A side with a learning delay has axons of its own, on which its spikes reach the rule.
         first = axons.delays, np.zeros(1, np.int64)
@@ -45,14 +45,17 @@ class Traced(Plastic):
         }
         self._saturations: int | None = 0
         self._scratch = np.zeros(0, np.int64)
-        self.bytes = wiring.expected * (8 + 3 * wiring.bytes_each + wiring.bytes_to_save) + axons.bytes
+        self.bytes = (
+            wiring.expected * (8 + 8 * bool(record.consolidation) + 3 * wiring.bytes_each + wiring.bytes_to_save)
+            + axons.bytes
+        )
         self.bytes += sum(each.bytes for each in self._delayed.values())
         self._start_traces()
 
     @cached_property
     def _weights(self) -> NDArray:
         """The engine may leave one over the top level, which it then stands for."""
-        return np.full(len(self), self.record.level, np.int32)
+        return layout.on_huge_pages(np.broadcast_to(np.int32(self.record.level), len(self)))
 
     @property
     def weights(self) -> NDArray[np.float64]:
@@ -60,15 +63,34 @@ class Traced(Plastic):
 
     @weights.setter
     def weights(self, values: ArrayLike) -> None:
-        record = self.record
-        share = (as_written(values, "weights") - float(record.weight_min)) / float(
-            record.weight_max - record.weight_min
+        self._weights[:] = self._fitted(np.rint(self._shares(values, "weights") * self.record.top), "weights")
+
+    @property
+    def references(self) -> NDArray[np.float64]:
+        """The reference weights of a rule with consolidation, in the order of `weights`."""
+        levels = self._wiring.columns_by_rows(self._references) / 2**self.record.reference_shift
+        return frozen(self.record.in_units(self._wiring.for_user(levels)))
+
+    @references.setter
+    def references(self, values: ArrayLike) -> None:
+        levels = np.rint(self._shares(values, "references") * (self.record.top << self.record.reference_shift))
+        self._references[:] = self._wiring.rows_by_columns(
+            np.broadcast_to(self._fitted(levels, "references"), len(self))
         )
+
+    @cached_property
+    def _references(self) -> NDArray[np.int32]:
+        """By columns, since it is post spikes that read them."""
+        if not self.record.consolidation:
+            raise InputError(f"{self.name}: its rule has no consolidation, and so no reference weights")
+        return layout.on_huge_pages(np.broadcast_to(np.int32(self.record.consolidation.start), len(self)))
+
+    def _shares(self, values: ArrayLike, name: str) -> NDArray[np.float64]:
+        low, high = self.record.weight_min, self.record.weight_max
+        share = (as_written(values, name) - float(low)) / float(high - low)
         if not ((share > -1e-12) & (share < 1 + 1e-12)).all():
-            raise InputError(
-                f"weights must be from {show(record.weight_min)} to {show(record.weight_max)}, the rule's bounds"
-            )
-        self._weights[:] = self._fitted(np.rint(share * record.top), "weights")
+            raise InputError(f"{name} must be from {show(low)} to {show(high)}, the rule's bounds")
+        return share
 
     @property
     def levels(self) -> NDArray[np.int32]:
@@ -87,7 +109,16 @@ class Traced(Plastic):
     def count_saturations(self, count: int | None) -> None:
         self._saturations = tally(self._saturations, count)
 
+    def variables(self) -> dict[str, NDArray]:
+        return super().variables() | ({"references": self._references} if self.record.consolidation else {})
+
+    def places(self, variable: str, synapses: NDArray) -> NDArray:
+        by_rows = super().places(variable, synapses)
+        return self._wiring.row_places[by_rows] if variable == "references" else by_rows
+
     def in_units(self, variable: str, levels: NDArray, synapses: Any) -> NDArray:
+        if variable == "references":
+            return self.record.in_units(levels / 2**self.record.reference_shift)
         return self.record.in_units(np.minimum(levels, self.record.top))
 
     def most_input(self) -> int:
@@ -120,9 +151,16 @@ class Traced(Plastic):
 
         def term_row(term: Term) -> dict[str, Any]:
             listed = [number for size, own in term.products for number in (size, len(own), *own)]
-            lists = {"products": listed, "partners": term.partners, "partner_shifts": term.partner_shifts}
+            lists: dict[str, Any] = {
+                "products": listed,
+                "partners": term.partners,
+                "partner_shifts": term.partner_shifts,
+            }
             counts = {"product_count": len(term.products), "partner_count": len(term.partners)}
             shifts = {"shift": term.shift, "weighted": term.weight_shift is not None, "weight_shift": term.weight_shift}
+            shifts["relative"] = term.relative
+            if len(term.partners) > 1:
+                lists["combined"] = np.zeros(len((self.pre, self.post)[self.record.traces[term.partners[0]].side]))
             return {key: np.array(each, np.int64) for key, each in lists.items()} | counts | shifts
 
         return list(map(trace_row, self.record.traces)), [list(map(term_row, each)) for each in self.record.terms]
@@ -142,14 +180,22 @@ class Traced(Plastic):
         )  # the last array has room for every term
         if len(self._scratch) < (words := layout.SCRATCH_WORDS * stride * threads):
             self._scratch, self._everyone = np.zeros(words, np.int64), np.arange(stride, dtype=np.int32)
-        for index, (side, terms) in enumerate(zip(sides, term_rows, strict=True)):
-            side |= {"terms": layout.table(layout.TERM, terms), "term_count": len(terms), "synapses": len(self)}
+        every_term = layout.table(layout.TERM, term_rows[0] + term_rows[1])
+        row |= {"all_terms": every_term, "all_term_count": len(every_term), "stale": True}
+        for index, (side, terms) in enumerate(zip(sides, np.split(every_term, [len(term_rows[0])]), strict=True)):
+            side |= {"terms": terms, "term_count": len(terms), "synapses": len(self)}
             if index in self._delayed:
                 side |= (axons := self._delayed[index].row()) | {"delayed": axons["arrived"]}
             side.setdefault("partners", self._everyone)
         self._lent = traces, layout.table(layout.TRACE, traces)  # alive for as long as the engine has their addresses
         row |= {key: getattr(record, key) for key in ("weight_bits", "guard", "stochastic", "noise")}
         row |= {"rule": layout.TRACED, "traces": self._lent[1], "trace_count": len(traces), "last": self._last}
+        if slow := record.consolidation:
+            row |= {"references": self._references, "reference_shift": record.reference_shift, "every": slow.every}
+            row["consolidation"] = self._consolidation = np.array([*slow.cubic, slow.follow, slow.shift])
+            row["due"] = (self._clock.now // slow.every + 1) * slow.every - 1
+            if any(term.relative for term in record.terms[layout.ROWS]):
+                sides[layout.ROWS]["places"] = self._wiring.row_places
         return row | {
             "key": self.key,
             "base": self.base,
@@ -176,11 +222,15 @@ class Traced(Plastic):
             halvings = (now * trace.rate >> PHASE_BITS) - (self._last * trace.rate >> PHASE_BITS)
             wide = kept.astype(np.int64)
             state[f"trace_{number}"] = (wide - (now - self._last)).clip(0) if trace.table else wide >> min(halvings, 63)
+        if self.record.consolidation:
+            state["references"] = self._wiring.columns_by_rows(self._references)
         return state | {f"{SIDES[side]}_to_learn": each.in_flight() for side, each in self._delayed.items()}
 
     def restore(self, state: dict[str, NDArray[np.integer]]) -> None:
         super().restore(state)
         self._last = self._clock.now
+        if self.record.consolidation:
+            self._references[:] = self._wiring.rows_by_columns(state["references"])
         for number, (trace, kept) in enumerate(zip(self.record.traces, self._kept, strict=True)):
             kept[:] = state[f"trace_{number}"].clip(0, len(trace.table) - 1 if trace.table else None)
         for side, each in self._delayed.items():

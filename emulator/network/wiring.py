@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ...sw_model.errors import InputError
 from ..engine.drawing import draw_rows, transpose
+from ..engine.layout import on_huge_pages
 from ..spikes import as_ids
 
 
@@ -49,6 +50,11 @@ class Dense:
 
     def rows_by_columns(self, values: NDArray) -> NDArray:
         return values.reshape(self.rows, self.columns).T.reshape(-1)
+
+    @cached_property
+    def row_places(self) -> NDArray:
+        """Where each synapse of the rows is in the columns."""
+        return self.columns_by_rows(np.arange(math.prod(self.shape), dtype=np.int32))
 
     def row_arrays(self) -> dict[str, NDArray]:
         return {}
@@ -115,7 +121,8 @@ class Sparse(Dense):
 
     @cached_property
     def _columns(self) -> dict[str, NDArray]:
-        offsets, (partners, places) = np.zeros(self.columns + 2, np.int64), np.empty((2, *self.shape), np.int32)
+        offsets = np.zeros(self.columns + 2, np.int64)
+        partners, places = on_huge_pages(np.broadcast_to(np.int32(0), 2 * self.shape[0])).reshape(2, -1)
         transpose(*self._rows, offsets, partners, places)
         return {"offsets": offsets[:-1], "partners": partners, "places": places}
 
@@ -135,7 +142,7 @@ class Random(Sparse):
         while count > len(partners):
             partners = np.empty(count, np.int32)
             count = draw_rows(*self._draw, offsets, partners)
-        return offsets, partners[:count]
+        return offsets, on_huge_pages(partners[:count])
 
 
 class Listed(Sparse):
@@ -158,4 +165,7 @@ class Listed(Sparse):
             if len(twice := keys[self.order][1:][np.diff(keys[self.order]) == 0]):
                 raise InputError(f"the pair {divmod(int(twice[0]), columns)} is listed twice; use two projections")
         self.expected = len(keys)
-        self._rows = np.r_[0, np.cumsum(np.bincount(pre, minlength=rows))], self.by_rows(post).astype(np.int32)
+        self._rows = (
+            np.r_[0, np.cumsum(np.bincount(pre, minlength=rows))],
+            on_huge_pages(self.by_rows(post).astype(np.int32)),
+        )

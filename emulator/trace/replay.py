@@ -1,5 +1,6 @@
 """Given spikes through trace synapses in the engine, and then through the RTL, one synapse after another."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -35,7 +36,7 @@ def replay_traced(
         return synapses, None
 
     from ...hdl.trace.export import trace_verilog
-    from ..cosim.design import Design
+    from ..cosim.design import Bus, Design
     from ..cosim.scoreboard import score
     from ..cosim.simulation import simulation
     from ..cosim.vectors import spike_vectors
@@ -44,7 +45,8 @@ def replay_traced(
     for look in looks.tolist():
         network.run(ms=(look + 1 - network.clock.now) * record.tick_ms)
         levels.append(synapses.levels.ravel())
-    design, total, ids = Design.of(trace_verilog(record)), Score(), list(enumerate(zip(*synapses.pairs, strict=True)))
+    design = replace(Design.of(trace_verilog(record)), response=Bus({"weight": record.weight_bits}))
+    total, ids = Score(), list(enumerate(zip(*synapses.pairs, strict=True)))
     with simulation(design, sim, waves=waves) as rtl:
         for first in range(0, len(ids), _SYNAPSES_A_BATCH):
             jobs, wanted = [], []

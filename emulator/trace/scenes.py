@@ -15,7 +15,7 @@ from ..cosim.design import Design
 from ..network import Network
 from ..spikes import Events
 
-_LONGEST_SILENCE, _SCENE_TICKS = 1500, 60
+_LONGEST_SILENCE, _LONGEST_WAIT, _SCENE_TICKS = 1500, 200_000, 60
 _RISES, _FALLS, _SATURATES = "the weight rises", "the weight falls", "a trace saturates"
 
 
@@ -53,6 +53,8 @@ def random_check(design: Design, record: TraceRecord, *, seed: int, rounds: int)
         _FALLS: learned < 0,
         _SATURATES: rows["saturated"],
     }
+    if record.consolidation:
+        situations["the reference weight moves"] = (rows["reference"] != np.roll(rows["reference"], 1)) & tick
     coverage = Coverage(situations)
     for name, where in situations.items():
         coverage.hit(name, where)
@@ -81,6 +83,12 @@ def _scenes(record: TraceRecord, random: np.random.Generator) -> Iterator[Scene]
         yield scene(random.uniform(1, 20) * random.choice(spans or [1]), 0, 0, load=record.top * first)
         yield scene(0, 1, 1)
         yield scene(ticks, 0.2, 0.2, load=middle())
+    if record.consolidation:  # three steps, of which one is frozen; and the weight then feels the reference
+        for frozen in False, True, False:
+            spikes = (
+                random.random((2, min(record.consolidation.every, _LONGEST_WAIT))) < 20 / record.consolidation.every
+            )
+            yield Scene(spikes[0], spikes[1], frozen, None)
     yield scene(ticks, 0.4, 0.4, frozen=True)
     yield scene(ticks, 0.1, 0.1, load=middle())
     yield scene(min(filling, default=0) + ticks, 1, 1, load=middle())
@@ -94,6 +102,7 @@ def _round(record: TraceRecord, scenes: list[Scene], random: np.random.Generator
     ends = (network.given(Events(np.zeros(1, int), np.zeros_like(ticks), ticks, 0)) for ticks in trains)
     synapse = network.connect(*ends, rule=record)
     course = network.record(synapse, "weights")
+    slow = network.record(synapse, "references") if record.consolidation else None
     names = ("rst", "tick", "pre", "post", "freeze", "load", "load_weight", "weight", "now", "saturated")
     rows: list[tuple] = [(1, 0, 0, 0, 0, 0, 0, record.level, 0, 0)]
     loads = 0
@@ -112,4 +121,9 @@ def _round(record: TraceRecord, scenes: list[Scene], random: np.random.Generator
             inputs = rows.pop() if loads % 2 else (0, 0, 0, 0, 0, 0, 0, 0, network.clock.now, 0)
             rows.append((*inputs[:5], 1, scene.load, scene.load, *inputs[8:]))
     columns = dict(zip(names, np.array(rows, np.int64).T, strict=True))
+    if slow and record.consolidation:
+        levels = (slow.values[:, 0] - float(record.weight_min)) / float(record.step) * 2**record.reference_shift
+        columns["reference"] = np.r_[record.consolidation.start, np.rint(levels).astype(int)][
+            np.cumsum(columns["tick"])
+        ]
     return columns | {"beats": np.ones(len(rows), int), "salt": np.full(len(rows), synapse.key)}

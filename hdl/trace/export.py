@@ -24,6 +24,7 @@ def trace_verilog(record: TraceRecord, *, module: str = "hebbit_synapse", clock_
         "load": "overwrite the weight, on any edge; tie low if unused",
         "load_weight": "the level to load",
         "salt": "seeds the random numbers; give each synapse its own constant",
+        "reference": f"the reference weight, as a level with {record.reference_shift} more bits below the point",
         "weight": f"level 0 is {show(record.weight_min)}, and level {record.top} is {show(record.weight_max)}",
     }
     return export(component, module, title="a trace STDP synapse", ports=ports, notes=notes, latency=synapse.latency)

@@ -2,10 +2,10 @@
 
 from functools import cache
 
-from amaranth import Cat, Const, Mux, Signal, Value
+from amaranth import Cat, Const, Mux, Signal, Value, signed
 from amaranth.lib.wiring import In, Out
 
-from ...sw_model.trace.record import PHASE_BITS, TICK_STEP, Stored, TraceRecord
+from ...sw_model.trace.record import PHASE_BITS, REFERENCE_BITS, TICK_STEP, Consolidating, Stored, TraceRecord
 from ..draws import counter
 from ..flow import Generated, Timed, latest, rounded
 from . import arithmetic
@@ -19,7 +19,7 @@ class TraceSynapse(Generated):
 
     Inputs, read when `tick` is high:
         pre, post: who spiked in this tick.
-        freeze: the weight holds. The traces run on.
+        freeze: the weight holds, and so does any `reference`. The traces run on.
         salt: only if the rule is random. Synapses with different salts draw different numbers.
     Inputs, read on every edge:
         load, load_weight: overwrite the weight, after any tick that the same edge takes.
@@ -33,6 +33,7 @@ class TraceSynapse(Generated):
     load: Signal
     load_weight: Signal
     weight: Signal
+    reference: Signal
 
     def __init__(self, record: TraceRecord) -> None:
         self._record = record
@@ -41,6 +42,7 @@ class TraceSynapse(Generated):
             | {"load_weight": In(record.weight_bits)}
             | ({"salt": In(32)} if record.random else {})
             | {"weight": Out(record.weight_bits, init=record.level)}
+            | ({"reference": Out(REFERENCE_BITS, init=record.consolidation.start)} if record.consolidation else {})
         )
 
     def _build(self) -> int:
@@ -73,14 +75,36 @@ class TraceSynapse(Generated):
         for spike, total, weighted in updates:
             change = flow.at(total, last)
             for term, value in weighted.items():
-                change += rounded(flow.at(value, last) * level, term.weight_shift or 0, term.bits + len(level))
+                factor = (
+                    level - rounded(self.reference, record.reference_shift, len(level) + 1) if term.relative else level
+                )
+                change += rounded(flow.at(value, last) * factor, term.weight_shift or 0, term.bits + len(level))
             level, before = Signal(len(level), name="level"), level
             m.d.comb += level.eq(Mux(flow.at(spike, last), arithmetic.changed(record, before, change), before))
+        if record.consolidation:
+            self._consolidate(record.consolidation, level, learning, last)
         load, loaded = (flow.at(Timed(each, 0), last) for each in (self.load, self.load_weight))
         m.d.sync += self.weight.eq(level)
         with m.If(load):
             m.d.sync += self.weight.eq(loaded)
         return last
+
+    def _consolidate(self, slow: Consolidating, level: Value, learning: Value, time: int) -> None:
+        """The cubic is a pipeline of its own, which has long settled by the time that a step is due."""
+        m, flow, up = self._m, self._flow, self._record.reference_shift
+        count = Signal(range(slow.every))
+        with m.If(self.tick):
+            m.d.sync += count.eq(Mux(count == slow.every - 1, 0, count + 1))
+        due = flow.at(Timed(self.tick & learning & (count == slow.every - 1), 0), time)
+        drift = Timed(Const(slow.cubic[0]))
+        for coefficient in slow.cubic[1:]:
+            power = flow.product("power", drift, Timed(self.reference), REFERENCE_BITS, 33)
+            drift = flow.apply("drift", lambda each, coefficient=coefficient: each + coefficient, power)
+        followed = rounded(level.shift_left(up) * slow.follow, REFERENCE_BITS, 33)
+        moved, top = Signal(signed(36)), self._record.top << up
+        m.d.comb += moved.eq(self.reference + rounded(drift.value + followed, slow.shift, 34))
+        with m.If(due):
+            m.d.sync += self.reference.eq(Mux(moved < 0, 0, Mux(moved > top, top, moved)))
 
     def _seed(self, side: int) -> Timed:
         if not self._record.random:

@@ -85,7 +85,7 @@ def glm(
     stimulus_lags: Annotated[int, Parameter(help="Bins in the filter.")] = 20,
     history_lags: Annotated[int | None, Parameter(help="Bins in a free kernel. By default 20.")] = None,
     taus_ms: Annotated[str | None, Parameter(help="Make each kernel a sum of exponentials: 1,2,4,8,16.")] = None,
-    penalty: Annotated[str, Parameter(help="Times the sum of the squared weights.")] = "0.05",
+    penalty: Annotated[str | None, Parameter(help="Times the squared weights. 0.05, and more for coupling.")] = None,
     bits: Annotated[int, Parameter(help="Of each weight in hardware.")] = 16,
     out: Out = None,
     json: Json = False,
@@ -93,8 +93,8 @@ def glm(
     """Find the stimulus filters and spike-history kernels of recorded neurons, and write a configuration."""
     if bool(spikes) == bool(spike_times) or (spike_times and not stimulus):
         raise InputError("give --spikes COLUMN, or --stimulus COLUMN with --spike-times FILE")
-    if taus_ms and history_lags is not None:
-        raise InputError("--history-lags and --taus-ms are two kinds of kernel; give only one")
+    if time_unit and not spike_times:
+        raise InputError("--time-unit is for --spike-times; a table's time column says its own, as in time_ms")
     from ..binned import read_binned
     from ..fit.glm import fit_glm
     from ..spike_files import read_spikes
@@ -109,7 +109,7 @@ def glm(
             data,
             nonlinearity=nonlinearity,
             stimulus_lags=stimulus_lags,
-            history_lags=20 if history_lags is None else history_lags,
+            history_lags=history_lags,
             taus_ms=numbers(taus_ms, "--taus-ms") if taus_ms else (),
             penalty=penalty,
             holdout=holdout,
@@ -129,10 +129,15 @@ def _show_glm(result: "GlmFit") -> None:
         f"Fitted on {summary['fitted_bins']:,} bins of {show(result.neuron.bin_ms)} ms, and scored on "
         f"{summary['held_out_bins']:,} with {summary['held_out_spikes']:,} spikes."
     )
+    loss = summary["hardware_loss"]
     print(
-        f"The hardware form loses {summary['hardware_loss']:z.3f} bits a spike: {summary['rounding_loss']:z.3f} to "
-        f"{result.neuron.bits}-bit weights, and the rest to a rate that stops at 0 and at one spike a bin."
+        f"The hardware form {'gains' if loss < -5e-4 else 'loses'} {abs(loss):.3f} bits a spike. Its rate stops at 0 "
+        f"and at one spike a bin, and {result.neuron.bits}-bit weights cost it {summary['rounding_loss']:z.3f}."
     )
+    rates = ", ".join(
+        f"{ran:.3g} Hz (recorded: {seen:.3g})" for ran, seen in zip(*summary["rate_hz"].values(), strict=True)
+    )
+    print(f"Running on its own, it fires at {rates}.")
     for note in summary["notes"]:
         print(note)
 

@@ -15,12 +15,13 @@ from ...sw_model.history.neuron import MAX_LAGS, exponential_traces, finite
 from ...sw_model.quantities import Number, non_negative, positive, show, whole
 from ..binned import Binned
 from ..files import Output, to_toml
-from .likelihood import Floats, Lagged, Likelihood, maximise
+from .likelihood import Floats, Lagged, Likelihood, maximise, maximise_with_evidence
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-MAX_WEIGHTS = 2000
+MAX_WEIGHTS, _MOST_FREE_BINS = 2000, 10**6
+_PENALTY = 0.05
 _LEAST_CHANCE = 2.0**-33  # half of the least that the gateware can have
 
 
@@ -87,12 +88,34 @@ class GlmFit:
         loss = self._bits(self._cost(self.potentials)) - exact
         return {"bits_per_spike": exact, "loss": loss, "rounding_loss": cut_off - exact}
 
+    @cached_property
+    def rate_hz(self) -> dict[str, Floats]:
+        """Of each bit-exact neuron when it runs `free` on the stimulus, and hears its own spikes; and as `recorded`."""
+        from ...emulator.network.history import free_counts
+
+        bins, to_hz = min(len(self.data.spikes), _MOST_FREE_BINS), 1000 / float(self.neuron.bin_ms)
+        counts = free_counts(self.neuron, bins, self.data.stimulus[:bins] if self.neuron.channels else None)
+        return {"free": counts / bins * to_hz, "recorded": self.data.spikes[:bins].mean(axis=0) * to_hz}
+
     def notes(self) -> list[str]:
         notes = [f"{self.data.outside:,} spikes are outside the stimulus, and were left out."] * bool(self.data.outside)
         if crowded := int((self.data.spikes > 1).sum()):
             notes.append(f"{crowded:,} bins have several spikes. To run, a neuron needs bins short enough for one.")
-        if self.bits_per_spike["with_history"] <= 0:
-            notes.append("It predicts no better than a constant rate; try fewer weights, or a higher penalty.")
+        scores, (free, recorded) = self.bits_per_spike, self.rate_hz.values()
+        if (worst := self.rates.max(axis=1)).max() > 100 * max(self.data.spikes.max(), 1):
+            notes.append(
+                f"Bin {self.held_out[worst.argmax()]:,} is predicted {worst.max():.2g} spikes, which swamps the score. "
+                "Look for an artefact in the stimulus just before it, or use the sigmoid."
+            )
+        elif scores["with_history"] < max(0, 0.95 * scores["stimulus_only"], 0.95 * scores["history_only"]):
+            notes.append(
+                "It is overfitted, since a simpler model scores better; raise the penalty, or use fewer weights."
+            )
+        if (free > 2 * recorded + 1).any():
+            notes.append(
+                "On its own it runs away: the kernels excite it more than they hold it back. For a neuron that can "
+                "be run, raise the penalty until it does not."
+            )
         return notes
 
     def summary(self) -> dict[str, Any]:
@@ -101,12 +124,13 @@ class GlmFit:
             "bits_per_spike": self.bits_per_spike | {"hardware": self.hardware["bits_per_spike"]},
             "hardware_loss": self.hardware["loss"],
             "rounding_loss": self.hardware["rounding_loss"],
+            "rate_hz": self.rate_hz,
             "channels": self.data.channels,
             "neurons": self.data.neurons,
             "fitted_bins": len(self.likelihoods[0].bins),
             "held_out_bins": len(self.held_out),
             "held_out_spikes": int(self._counts.sum()),
-            "penalty": self.likelihoods[0].penalty,
+            "penalties": [{each.name: each.penalty for each in own.columns} for own in self.likelihoods],
             "parameters": self.neuron.parameters(),
             "errors": self.errors,
             "sta": self.sta,
@@ -167,22 +191,24 @@ def fit_glm(
     *,
     nonlinearity: str = "exponential",
     stimulus_lags: int = 20,
-    history_lags: int = 20,
+    history_lags: int | None = None,
     taus_ms: Any = (),
-    penalty: Number = 0.05,
+    penalty: Number | None = None,
     holdout: Number = 0.2,
     bits: int = 16,
     progress: Progress | None = None,
 ) -> GlmFit:
     """Each neuron gets a filter of `stimulus_lags` bins, and a kernel from itself and from each other neuron.
 
-    A kernel is free for `history_lags` bins, or with `taus_ms` a sum of exponentials with those time constants. The
+    A kernel is free for `history_lags` bins (20), or with `taus_ms` a sum of exponentials with those time constants. The
     last `holdout` of the bins is kept for scoring. The stimulus is standardised, and each weight then costs `penalty`
-    times its square.
+    times its square. By default that is 0.05, and between neurons as much more as the data favour.
     """
     (length, size), channels, taus = data.spikes.shape, data.stimulus.shape[1], finite(taus_ms, "taus_ms").ravel()
     taps = whole(stimulus_lags, "stimulus_lags", 1, MAX_LAGS) * bool(channels)
-    lags = 0 if len(taus) else whole(history_lags, "history_lags", 0, MAX_LAGS)
+    if len(taus) and history_lags is not None:
+        raise InputError("history_lags and taus_ms are two kinds of kernel; give only one")
+    lags = 0 if len(taus) else whole(20 if history_lags is None else history_lags, "history_lags", 0, MAX_LAGS)
     if not size:
         raise InputError("there are no spikes to fit")
     blank = SpikeHistory(
@@ -200,14 +226,14 @@ def fit_glm(
 
     means, spreads = data.stimulus[:split].mean(axis=0), data.stimulus[:split].std(axis=0)
     standard, counts = (np.ascontiguousarray(each.T) for each in ((data.stimulus - means) / spreads, data.spikes))
-    columns = [Lagged(name, signal, range(taps)) for name, signal in zip(data.channels, standard, strict=True)]
+    cost = float(non_negative(_PENALTY if penalty is None else penalty, "penalty"))
+    columns = [Lagged(name, signal, range(taps), cost) for name, signal in zip(data.channels, standard, strict=True)]
     for name, own in zip(data.neurons, counts, strict=True):
-        columns += [Lagged(f"the kernel of {name}", own, range(1, lags + 1))] * bool(lags)
+        columns += [Lagged(f"the kernel of {name}", own, range(1, lags + 1), cost)] * bool(lags)
         for tau, trace in zip(taus, exponential_traces(own, taus / float(data.bin_ms)), strict=True):
-            columns.append(Lagged(f"the kernel of {name} with tau {show(tau)} ms", trace, range(1)))
-    cost = float(non_negative(penalty, "penalty"))
+            columns.append(Lagged(f"the kernel of {name} with tau {show(tau)} ms", trace, range(1), cost))
     likelihoods = [
-        Likelihood(columns, own, fitted, blank.nonlinearity, cost, own[fitted.start : split].mean()) for own in counts
+        Likelihood(columns, own, fitted, blank.nonlinearity, own[fitted.start : split].mean()) for own in counts
     ]
 
     sta, results = np.zeros((size, channels, taps)), []
@@ -215,8 +241,13 @@ def fit_glm(
         spiked = fitted.start + np.flatnonzero(each.counts[fitted.start : split])
         for lag in range(taps):
             sta[number, :, lag] = np.average(standard[:, spiked - lag], axis=1, weights=each.counts[spiked])
+        coupling = [False] * channels + [pre != number for pre in range(size) for _ in range(len(taus) or bool(lags))]
         with located(name):
-            results.append(maximise(each, _start(each, sta[number])))
+            if penalty is None and any(coupling):
+                likelihoods[number], best = maximise_with_evidence(each, _start(each, sta[number]), coupling)
+            else:
+                best = maximise(each, _start(each, sta[number]))
+        results.append(best)
         if progress:
             progress((number + 1) / size)
 

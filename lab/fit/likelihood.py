@@ -29,6 +29,7 @@ class Lagged(NamedTuple):
     name: str
     signal: Floats
     lags: range
+    penalty: float  # each of their weights costs this times its square
 
     @property
     def width(self) -> int:
@@ -43,13 +44,12 @@ class Lagged(NamedTuple):
 
 @dataclass(frozen=True)
 class Likelihood:
-    """Of `counts` in the `bins`. The first weight is the bias, and the others each cost `penalty` × their square."""
+    """Of `counts` in the `bins`. The first weight is the bias, which has no penalty."""
 
     columns: Sequence[Lagged]
     counts: Floats
     bins: range
     nonlinearity: str
-    penalty: float
     mean: float  # count in a bin
     every: int = 1  # only one piece in so many is looked at
 
@@ -98,8 +98,8 @@ class Likelihood:
             for number, (block, each) in enumerate(zip(blocks, self.columns, strict=True)):
                 sums[number] = sums[number] + padded[: len(block) * each.width].reshape(len(block), -1).T @ block
         lagged = (_diagonals(total, len(each.lags)).sum(axis=0) for total, each in zip(sums, self.columns, strict=True))
-        ridge = self._ridge(weights)
-        return self.every * value + ridge @ weights**2 / 2, self.every * np.r_[bias, *lagged] + ridge * weights
+        ridge = self.ridge
+        return float(self.every * value + ridge @ weights**2 / 2), self.every * np.r_[bias, *lagged] + ridge * weights
 
     def hessian(self, weights: Floats) -> Floats:
         total, buffer = np.zeros((len(weights), len(weights))), np.empty((len(weights), _SAMPLED_PIECE))
@@ -107,14 +107,16 @@ class Likelihood:
         for piece in self._pieces(_SAMPLED_PIECE):
             design, row = buffer[:, : len(piece)], 1
             design[0] = 1
-            for window, (_, _, lags) in zip(windows, self.columns, strict=True):
+            for window, (_, _, lags, _) in zip(windows, self.columns, strict=True):
                 design[row : (row := row + len(lags))] = window[:, piece.start - lags[-1] : piece.stop - lags[-1]]
             design *= np.sqrt(self.terms(weights @ design, self.counts[piece.start : piece.stop])[2])
             total += design @ design.T
-        return self.every * total + np.diag(self._ridge(weights))
+        return self.every * total + np.diag(self.ridge)
 
-    def _ridge(self, weights: Floats) -> Floats:
-        return 2 * self.penalty * (np.arange(len(weights)) > 0)
+    @property
+    def ridge(self) -> Floats:
+        """The penalty's second derivative, for each weight."""
+        return np.r_[0.0, *(np.full(len(each.lags), 2 * each.penalty) for each in self.columns)]
 
     def _pieces(self, length: int) -> Iterator[range]:
         return (range(start, min(start + length, self.bins.stop)) for start in self.bins[:: length * self.every])
@@ -154,10 +156,34 @@ def maximise(likelihood: Likelihood, start: Floats) -> Floats:
     weights, step = _descend(likelihood, likelihood, start, settled=_SETTLED, steps=100)
     if not np.abs(step).max() < 10 * _SETTLED:
         raise InputError(
-            f"the fit does not converge: the data give no finite best weight for "
-            f"{likelihood.names[np.argmax(np.abs(step))]}; raise the penalty, or use fewer lags"
+            f"the fit does not converge: the weight of {likelihood.names[np.argmax(np.abs(step))]} does not "
+            "settle, and may have no finite best value; raise the penalty, or use fewer lags"
         )
     return weights - step
+
+
+def maximise_with_evidence(likelihood: Likelihood, start: Floats, chosen: list[bool]) -> tuple[Likelihood, Floats]:
+    """Also raise the penalty of the `chosen` columns to where the data make it most probable (MacKay 1992).
+
+    That is worked out on the parabola about the best weights, and then those are found again.
+    """
+    inside = np.r_[False, np.repeat(chosen, [len(each.lags) for each in likelihood.columns])]
+    weights, least = maximise(likelihood, start), likelihood.ridge[inside].min()
+    for _ in range(2):
+        hessian, ridge = likelihood.hessian(weights), likelihood.ridge[inside].min()
+        # With the other weights left to follow, the chosen ones have this much information from the data.
+        information = np.linalg.inv(np.linalg.inv(hessian)[np.ix_(inside, inside)]) - ridge * np.eye(inside.sum())
+        sizes, directions = np.linalg.eigh(information)
+        pulls = (sizes + ridge) * (weights[inside] @ directions)
+        ridges = least * np.geomspace(1, 1e6, 61)[:, None]
+        evidence = (pulls**2 / (sizes.clip(0) + ridges) - np.log1p(sizes.clip(0) / ridges)).sum(axis=1)
+        penalty = ridges[evidence.argmax(), 0] / 2
+        columns = [
+            each._replace(penalty=penalty) if pick else each
+            for each, pick in zip(likelihood.columns, chosen, strict=True)
+        ]
+        weights = maximise(likelihood := replace(likelihood, columns=columns), weights)
+    return likelihood, weights
 
 
 def _descend(
@@ -171,9 +197,9 @@ def _descend(
         return value, gradients[weights.tobytes()]
 
     def curvature(weights: Floats) -> Floats:
-        """It is kept while the weights stay near where it was worked out."""
+        """It is kept while the weights stay near where it was worked out, unless the nonlinearity has a knee."""
         nonlocal anchor, hessian
-        if np.abs(weights - anchor).max() > _NEAR:
+        if np.abs(weights - anchor).max() > _NEAR * (guide.nonlinearity != "linear"):
             anchor, hessian = weights.copy(), guide.hessian(weights)
         return hessian
 

@@ -158,7 +158,7 @@ def for_all_pairs(kernels: NDArray, size: int) -> NDArray:
 
 def finite(values: ArrayLike, name: str) -> Floats:
     """A copy in doubles."""
-    array = np.array(as_written(values, name))
+    array = np.where(np.ma.getmask(values), np.nan, as_written(values, name))
     if not np.isfinite(array).all():
         place = np.argwhere(~np.isfinite(np.atleast_1d(array)))[0]
         raise InputError(f"{name}{place.tolist()} is missing or infinite")

@@ -47,16 +47,16 @@ class Decay:
     shift: int
 
     @classmethod
-    def of(cls, tau_ms: NDArray[np.float64], tick_ms: Fraction, name: str) -> "Decay":
+    def of(cls, tau_ms: NDArray[np.float64], tick_ms: Fraction, name: str, longest_ticks: int = 100_000) -> "Decay":
         if (tau_ms <= 0).any():
             raise InputError(f"{name} must be greater than 0")
         share = -np.expm1(-float(tick_ms) / tau_ms)
         bits = min(_RATE_BITS + max(math.floor(-math.log2(share.max())), 0), 30 + DROPPED_BITS)
         rate = np.rint(share * 2.0**bits).astype(np.int64)
-        if rate.min() < _LEAST_RATE or share.min() < 0.9999e-5:
+        if rate.min() < _LEAST_RATE or share.min() < 0.9999 / longest_ticks:
             raise InputError(
-                f"{name} = {show(tau_ms.max())} is too long: the limits are 100,000 ticks, and about 150 times the "
-                "shortest in its population"
+                f"{name} = {show(tau_ms.max())} is too long: the limits are {longest_ticks:,} ticks, and about "
+                "150 times the shortest in its population"
             )
         return cls(rate, bits - DROPPED_BITS)
 

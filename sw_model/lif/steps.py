@@ -22,12 +22,17 @@ def dither(tick: int, shift: int) -> tuple[Any, Any, Any]:
 
 
 @step
-def decay(value: Any, rate: Any, rounding: Any) -> Any:
-    """What one tick takes from `value`. It is the same for both signs."""
+def lost(size: Any, rate: Any, rounding: Any) -> Any:
+    """What one tick takes from a value that is not negative."""
     first, second, shift = rounding
-    size = int32(abs(value))
-    lost = min(size, shifted(int32((int32(size + first) >> DROPPED_BITS) * rate + second), shift))
-    return int32(-lost) if value < 0 else lost
+    return min(size, shifted(int32((int32(size + first) >> DROPPED_BITS) * rate + second), shift))
+
+
+@step
+def decay(value: Any, rate: Any, rounding: Any) -> Any:
+    """The same, for either sign."""
+    taken = lost(int32(abs(value)), rate, rounding)
+    return int32(-taken) if value < 0 else taken
 
 
 @step

@@ -2,6 +2,6 @@
 
 from .quantise import quantise
 from .record import TraceRecord
-from .rule import Trace, TraceRule, Window
+from .rule import Consolidation, Trace, TraceRule, Window
 
-__all__ = ["Trace", "TraceRecord", "TraceRule", "Window", "quantise"]
+__all__ = ["Consolidation", "Trace", "TraceRecord", "TraceRule", "Window", "quantise"]

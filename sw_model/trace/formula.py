@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ..errors import InputError
 from ..ticks import as_written
-from .rule import WEIGHT, Trace, TraceRule, Window
+from .rule import REFERENCE, WEIGHT, Trace, TraceRule, Window
 
 Floats = NDArray[np.float64]
 
@@ -26,35 +26,49 @@ def trace_at(trace: Trace | Window, spikes_ms: Floats, times_ms: Floats, *, with
     return np.array(after)[count] * np.exp(-since / tau)
 
 
-def updates(rule: TraceRule, pre_ms: ArrayLike, post_ms: ArrayLike) -> tuple[Floats, Floats, Floats]:
-    """When each spike learns, in order, and the a and b with which it adds a + b w."""
+def updates(rule: TraceRule, pre_ms: ArrayLike, post_ms: ArrayLike) -> tuple[Floats, ...]:
+    """When each spike learns, in order, and the a, b and c with which it adds a + b w + c w_ref."""
     given = [np.sort(np.ravel(as_written(each, "spike times"))) for each in (pre_ms, post_ms)]
     if not all(((each >= 0) & np.isfinite(each)).all() for each in given):
         raise InputError("spike times must be finite, and 0 or more")
     pre, post = (np.round(each + float(delay), 9) for each, delay in zip(given, rule.delays_ms, strict=True))
     columns = []
     for at_post, (times, change) in enumerate(zip((pre, post), rule.changes, strict=True)):
-        values: Mapping[str, Floats | int] = {WEIGHT: 1} | {
+        values: Mapping[str, Floats | int] = dict.fromkeys(rule.weights, 1) | {
             name: trace_at(trace, pre if name in rule.pre else post, times, with_own=bool(at_post) and name in rule.pre)
             for name, trace in rule.traces.items()
             if any(name in names for names in change)
         }
-        sums = np.zeros((2, len(times)))
+        sums = np.zeros((3, len(times)))
         for names, coefficient in change.items():
-            sums[int(WEIGHT in names)] += float(coefficient) * math.prod(values[name] for name in names)
+            sums[(WEIGHT in names) + 2 * (REFERENCE in names and REFERENCE in rule.weights)] += float(
+                coefficient
+            ) * math.prod(values[name] for name in names)
         columns.append([times, *sums])
-    times, a, b = np.hstack(columns)
-    order = np.argsort(times, kind="stable")  # a pre spike comes before a post spike of its own time
-    return times[order], a[order], b[order]
+    table = np.hstack(columns)
+    return tuple(table[:, np.argsort(table[0], kind="stable")])  # a pre spike comes before a post spike of its own time
 
 
 def weights(rule: TraceRule, pre_ms: ArrayLike, post_ms: ArrayLike) -> tuple[Floats, Floats]:
     """The time of each update of one synapse, and the weight after it. The noise is left out."""
-    times, a, b = updates(rule, pre_ms, post_ms)
+    times, *changes = updates(rule, pre_ms, post_ms)
     low, high, course = float(rule.weight_min), float(rule.weight_max), [float(rule.weight)]
-    for added, share in zip(a.tolist(), b.tolist(), strict=True):
-        course.append(min(max(course[-1] + added + share * course[-1], low), high))
+    slow = rule.consolidation
+    reference = float(slow.start) if slow else 0
+    steps = np.diff(np.round(times / float(slow.every_ms), 9) // 1, prepend=0) if slow else 0 * times
+    for due, a, b, c in zip(steps.astype(int).tolist(), *(each.tolist() for each in changes), strict=True):
+        reference = consolidated(rule, course[-1], reference, due)
+        course.append(min(max(course[-1] + a + b * course[-1] + c * reference, low), high))
     return times, np.array(course[1:])
+
+
+def consolidated(rule: TraceRule, weight: float, reference: float, steps: int) -> float:
+    """The reference weight after so many steps, in which the weight holds."""
+    if slow := rule.consolidation:
+        for _ in range(steps):
+            reference += float(slow.every_ms / slow.tau_s / 1000) * (weight - reference + slow.pull(reference))
+            reference = min(max(reference, float(rule.weight_min)), float(rule.weight_max))
+    return reference
 
 
 def weight_change(rule: TraceRule, pre_ms: ArrayLike, post_ms: ArrayLike) -> float:

@@ -4,7 +4,7 @@ from typing import Any
 
 from ..errors import InputError, unknown
 from ..quantities import Number, exact, positive
-from .rule import Trace, TraceRule
+from .rule import Consolidation, Trace, TraceRule
 
 
 def pair(
@@ -18,8 +18,7 @@ def pair(
     **options: Any,
 ) -> TraceRule:
     """Pair STDP. If it is `multiplicative`, a change shrinks with the distance left to the bound that it goes to."""
-    if not isinstance(multiplicative, bool):
-        raise InputError("multiplicative must be true or false")
+    _switches(multiplicative=multiplicative)
     low, high = (exact(options.get(key, default), key) for key, default in (("weight_min", 0), ("weight_max", 1)))
     return TraceRule(
         pre={"x": Trace(positive(tau_plus_ms, "tau_plus_ms"), interaction)},
@@ -75,3 +74,53 @@ def triplet(*, preset: str = "visual-all-to-all-full", **options: Any) -> TraceR
         on_post="r1 * (a2_plus + a3_plus * o2)",
         **options,
     )
+
+
+def orchestrated(
+    *,
+    a: Number = 1e-3,
+    beta: Number = 0.05,
+    delta: Number = 2e-5,
+    consolidation: Consolidation | bool = True,
+    homeostasis: bool = True,
+    tau_homeostasis_s: Number = 600,
+    **options: Any,
+) -> TraceRule:
+    """The excitatory rule of Zenke, Agnes and Gerstner 2015 (Nat Commun 6:6922), with their 2018 homeostasis.
+
+    It is the triplet rule (`a`), heterosynaptic plasticity (`beta`) and transmitter-induced plasticity (`delta`), and 0
+    switches each off. With no `consolidation` the reference weight stays 0. With `homeostasis`, depression goes with
+    the square of the post unit's slow rate over 10 Hz, and that rate starts at 2 Hz.
+    """
+    _switches(homeostasis=homeostasis)
+    slow = Consolidation() if consolidation is True else None if consolidation is False else consolidation
+    tau_s = positive(tau_homeostasis_s, "tau_homeostasis_s")
+    return TraceRule(
+        pre={"z_plus": 20},
+        post={"z_minus": 20, "z_slow": 100, "rate": Trace(1000 * tau_s, jump=1 / tau_s, start=2)},
+        constants={"a": a, "beta": beta, "delta": delta} | ({} if slow else {"w_ref": 0}),
+        on_pre="delta - a * z_minus" + " * (rate / 10)^2" * homeostasis,
+        on_post="a * z_plus * z_slow - beta * z_minus^3 * (w - w_ref)",
+        consolidation=slow,
+        **{"weight": 0.1, "weight_max": 5, "max_rate_hz": 250} | options,
+    )
+
+
+def inhibitory(*, eta: Number = 2e-5, target_hz: Number = 4, tau_rate_s: Number = 10, **options: Any) -> TraceRule:
+    """Their inhibitory rule. It strengthens synapses while the post units' mean rate is above the target."""
+    tau_s, target = positive(tau_rate_s, "tau_rate_s"), positive(target_hz, "target_hz")
+    return TraceRule(
+        pre={"z_pre": 20},
+        post={"z_post": 20},
+        population={"rate": Trace(1000 * tau_s, jump=1 / tau_s, start=target)},
+        constants={"eta": eta, "target": target},
+        on_pre="eta * (rate / target - 1) * (z_post + 1)",
+        on_post="eta * (rate / target - 1) * z_pre",
+        **{"weight": 0.2, "weight_max": 5} | options,
+    )
+
+
+def _switches(**values: object) -> None:
+    for name, value in values.items():
+        if not isinstance(value, bool):
+            raise InputError(f"{name} must be true or false")

@@ -9,14 +9,25 @@ import numpy as np
 
 from ..errors import InputError, located
 from ..quantities import MAX_WINDOW_TICKS, Number, nearest, positive, show
+from .consolidation import quantise_consolidation
 from .expression import Polynomial, add, multiply
-from .record import NOISE_DEVIATION, NOISE_POINT, Stored, Term, TraceRecord, achieved_tau_ms, half_life_rate
-from .rule import MAX_WEIGHT_BITS, SIDES, WEIGHT, Trace, TraceRule, Window
+from .record import (
+    NOISE_DEVIATION,
+    NOISE_POINT,
+    REFERENCE_BITS,
+    Stored,
+    Term,
+    TraceRecord,
+    achieved_tau_ms,
+    half_life_rate,
+)
+from .rule import MAX_WEIGHT_BITS, REFERENCE, SIDES, WEIGHT, Trace, TraceRule, Window
 
 _TRACE_BITS = 16
 _STORED_BITS, _PRODUCT_BITS = 31, 62
 _OF_THE_LARGEST, _OF_THE_RANGE = 1e-5, 1e-8  # a product that is under both is negligible
 _USUAL_HZ = 10
+_GAP = "w - w_ref"
 
 Row = tuple[str, str, str, str]
 
@@ -59,7 +70,7 @@ def quantise(rule: TraceRule, *, tick_ms: Number = 0.1) -> TraceRecord:
             own, achieved = _terms(in_levels, side, scaled, bits, guard, precision)
         terms.append(own)
         for names, coefficient in change.items():
-            share = achieved.get(names, 1) if names in kept[side] else 0
+            share = achieved.get(names, achieved.get(_relative(names), 1)) if names in kept[side] else 0
             label = f"on_{SIDES[side]} {' '.join(names) or 'constant'}"
             report.append(
                 (label, show(coefficient), f"{float(coefficient) * share:.7g}", "" if share else "zeroed: negligible")
@@ -75,7 +86,10 @@ def quantise(rule: TraceRule, *, tick_ms: Number = 0.1) -> TraceRecord:
     if rule.noise > rule.weight_max - rule.weight_min or (rule.noise and noise < 20):
         raise InputError(f"noise must be from {20 / in_noise:.2g} to the weight's whole range, or 0")
     report += [("noise", show(rule.noise), f"{noise / in_noise:.7g}", "a sum of four random bytes")] * bool(noise)
+    with located("consolidation"):
+        consolidation, rows = quantise_consolidation(rule, tick_ms, step / 2 ** (REFERENCE_BITS - bits))
     return TraceRecord(
+        consolidation=consolidation,
         traces=tuple(each.stored for each in scaled.values()),
         terms=(terms[0], terms[1]),
         delays=(delays[0], delays[1]),
@@ -88,7 +102,7 @@ def quantise(rule: TraceRule, *, tick_ms: Number = 0.1) -> TraceRecord:
         weight_max=rule.weight_max,
         tick_ms=tick_ms,
         asked=rule,
-        report=tuple(report),
+        report=(*report, *rows),
     )
 
 
@@ -145,7 +159,7 @@ def _scale_trace(trace: Trace, name: str, side: int, tick_ms: Fraction, precisio
 def _sizes(rule: TraceRule, scaled: dict[str, _Scaled]) -> list[dict[tuple[str, ...], float]]:
     """How much each product usually changes the weight, with its sign."""
     usual = {name: each.unit * each.usual for name, each in scaled.items()}
-    usual[WEIGHT] = float(max(-rule.weight_min, rule.weight_max))
+    usual |= dict.fromkeys(rule.weights, float(max(-rule.weight_min, rule.weight_max)))
     return [
         {names: float(coefficient) * math.prod(usual[name] for name in names) for names, coefficient in change.items()}
         for change in rule.changes
@@ -157,7 +171,7 @@ def _weight_bits(rule: TraceRule, sizes: list[dict[tuple[str, ...], float]]) -> 
     span, every = float(rule.weight_max - rule.weight_min), [size for each in sizes for size in each.values()]
     needed = math.ceil(math.log2(span / min(map(abs, every))))
     # A change that comes with every spike is rounded the same way every time, so its error adds up.
-    steady = any(set(names) <= {WEIGHT} for each in sizes for names in each)
+    steady = any(set(names) <= set(rule.weights) for each in sizes for names in each)
     enough = min(max(needed + 12, 27 if steady else 22), MAX_WEIGHT_BITS)
     bits = rule.weight_bits or enough
     stochastic = rule.rounding == "stochastic" or (rule.rounding is None and (bits < enough or bits < needed + 10))
@@ -171,13 +185,19 @@ def _weight_bits(rule: TraceRule, sizes: list[dict[tuple[str, ...], float]]) -> 
     return bits, stochastic
 
 
+def _relative(names: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(sorted(_GAP if name in (WEIGHT, REFERENCE) else name for name in names))
+
+
 def _in_levels(change: Polynomial, rule: TraceRule, step: Fraction) -> Polynomial:
-    """The change of the level, in which `w` is the level."""
+    """The change of the level, in which `w` is the level, and _GAP that less the reference's."""
     weight = {(): rule.weight_min, (WEIGHT,): step}
+    meanings = {WEIGHT: weight, REFERENCE: weight | {(_GAP,): -step}}
     return add(
         *(
             multiply(
-                {tuple(name for name in names if name != WEIGHT): coefficient / step}, *[weight] * (WEIGHT in names)
+                {(): coefficient / step},
+                *(meanings[name] if name in rule.weights else {(name,): Fraction(1)} for name in names),
             )
             for names, coefficient in change.items()
         )
@@ -188,12 +208,12 @@ def _terms(
     change: Polynomial, side: int, scaled: dict[str, _Scaled], weight_bits: int, guard: int, precision: int
 ) -> tuple[tuple[Term, ...], dict[tuple[str, ...], float]]:
     """A term for each product of the other side's traces and the weight; and each coefficient's achieved / asked."""
-    groups: dict[tuple[tuple[str, ...], bool], dict[tuple[str, ...], float]] = defaultdict(dict)
+    groups: dict[tuple[tuple[str, ...], tuple[str, ...]], dict[tuple[str, ...], float]] = defaultdict(dict)
     for names, coefficient in change.items():
-        traces = [name for name in names if name != WEIGHT]
+        traces, weight = [name for name in names if name in scaled], tuple({WEIGHT, _GAP} & set(names))
         others = tuple(name for name in traces if scaled[name].stored.side != side and not scaled[name].stored.shared)
         own = tuple(name for name in traces if name not in others)
-        groups[others, WEIGHT in names][own] = float(coefficient) * math.prod(scaled[name].unit for name in traces)
+        groups[others, weight][own] = float(coefficient) * math.prod(scaled[name].unit for name in traces)
 
     achieved: dict[tuple[str, ...], float] = {}
     terms, index = [], {name: number for number, name in enumerate(scaled)}
@@ -221,12 +241,12 @@ def _terms(
                 precision - 4, 10
             )
         if coarse or own_bits > room or not guard <= result_point <= point + partner_point:
-            factors = " ".join([*others, *max(products, key=len), *[WEIGHT] * weighted]) or "no trace"
+            factors = " ".join([*others, *max(products, key=len), *weighted]) or "no trace"
             raise InputError(
                 f"the product with {factors} spans too many powers of two for 64-bit arithmetic; lower max_rate_hz, "
                 "or use fewer or shorter traces in it"
             )
-        achieved |= {tuple(sorted((*own, *others, *[WEIGHT] * weighted))): share for own, share in shares.items()}
+        achieved |= {tuple(sorted((*own, *others, *weighted))): share for own, share in shares.items()}
         terms.append(
             Term(
                 products=tuple((size, tuple(index[name] for name in own)) for own, size in rounded.items()),
@@ -237,6 +257,7 @@ def _terms(
                 own_bits=own_bits,
                 partner_bits=partner_bits,
                 bits=max(whole_bits + result_point, 0) + 1,
+                relative=_GAP in weighted,
             )
         )
     return tuple(terms), achieved

@@ -16,6 +16,9 @@ from .rule import TraceRule
 PHASE_BITS = 40
 """Time is counted in half-lives of each trace, with this many bits below the point."""
 
+REFERENCE_BITS = 30
+"""A reference weight has this many, so it is a level with REFERENCE_BITS - weight_bits more below the point."""
+
 NOISE_POINT = 8
 NOISE_DEVIATION = ((256**2 - 1) / 3) ** 0.5
 """Of the sum of four random bytes."""
@@ -78,6 +81,7 @@ class Stored:
 class Term:
     """own × partner / 2^shift, and with a `weight_shift`, that × the weight's level / 2^weight_shift.
 
+    If it is `relative`, the level is less the reference weight's nearest.
     `own` is worked out once for a spike. It is the sum of `products`, each a coefficient times some traces of the side
     that spiked, and then × 2^-f for each of `partners`. The partner is the product of those as they are kept, with
     `partner_shifts` after each but the first; or 1. All widths are without the sign.
@@ -91,6 +95,22 @@ class Term:
     own_bits: int
     partner_bits: int
     bits: int  # of own × partner / 2^shift
+    relative: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Consolidating:
+    """At the end of `every` ticks, the reference r changes by (follow × w + cubic(r)) / 2^shift, and is clamped.
+
+    w and r both have REFERENCE_BITS. The cubic's coefficients are from the highest power down. It is worked out by
+    Horner's rule, and each of its products, and follow × w, is shifted down by REFERENCE_BITS.
+    """
+
+    every: int
+    start: int
+    follow: int
+    cubic: tuple[int, ...]
+    shift: int
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -112,6 +132,7 @@ class TraceRecord:
     weight_min: Fraction
     weight_max: Fraction
     tick_ms: Fraction
+    consolidation: Consolidating | None = None
     asked: TraceRule | None = field(default=None, compare=False)
     report: tuple[tuple[str, str, str, str], ...] = field(default=(), compare=False)
 
@@ -121,7 +142,8 @@ class TraceRecord:
 
         def frozen(value: Any) -> Any:
             if isinstance(value, dict):
-                return (Term if "products" in value else Stored)(**{key: frozen(each) for key, each in value.items()})
+                kind = Term if "products" in value else Consolidating if "cubic" in value else Stored
+                return kind(**{key: frozen(each) for key, each in value.items()})
             return tuple(map(frozen, value)) if isinstance(value, list | tuple) else value
 
         return cls(**{key: frozen(value) for key, value in integers.items()})
@@ -145,6 +167,10 @@ class TraceRecord:
     def step(self) -> Fraction:
         """The weight in one level."""
         return (self.weight_max - self.weight_min) / self.top
+
+    @property
+    def reference_shift(self) -> int:
+        return REFERENCE_BITS - self.weight_bits
 
     @property
     def random(self) -> bool:

@@ -14,7 +14,7 @@ from ..quantities import Number, exact, non_negative, positive, show, whole
 from .expression import Polynomial, parse
 
 SIDES = ("pre", "post")
-WEIGHT = "w"
+WEIGHT, REFERENCE = "w", "w_ref"
 MAX_TRACES, MAX_WEIGHT_BITS, MAX_TRACE_BITS = 12, 30, 22
 
 
@@ -58,13 +58,37 @@ class Window:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Consolidation:
+    """Each synapse has a reference weight, `w_ref`, which follows w slowly and is drawn to 0 or to `well`.
+
+        tau dw_ref/dt = w - w_ref - strength w_ref (well / 2 - w_ref) (well - w_ref)
+
+    It takes a step of Euler's method `every_ms`, from `start`, and stays within the weight's bounds.
+    """
+
+    tau_s: Any = 1200
+    every_ms: Any = 1200
+    strength: Any = Fraction(256, 15)
+    well: Any = 0.5
+    start: Any = 0
+
+    def __post_init__(self) -> None:
+        readers = {"tau_s": positive, "every_ms": positive, "strength": non_negative, "well": exact, "start": exact}
+        _settle(self, **{key: read(getattr(self, key), key) for key, read in readers.items()})
+
+    def pull(self, reference: Any) -> Any:
+        """Of the wells."""
+        return -self.strength * reference * (self.well / 2 - reference) * (self.well - reference)
+
+
+@dataclass(frozen=True, kw_only=True)
 class TraceRule:
     """At a pre spike the weight changes by `on_pre`, and at a post spike by `on_post`. It stays within its bounds.
 
     Each is a sum of products of numbers, `constants`, traces and the weight `w`. `pre` and `post` name each side's
     traces; a number there is a time constant in ms. A `population` trace is the mean of a post trace over all post
     units. A side's spikes count for learning after its `pre_delay_ms` or `post_delay_ms`. `noise` is the standard
-    deviation of an error in each update.
+    deviation of an error in each update. With `consolidation`, a product may have `w_ref` in place of `w`.
 
     The rest is for quantisation. Left out, the widths are chosen to follow the formula closely, and a narrower weight
     is rounded stochastically. An all-to-all trace has room for a steady `max_rate_hz`.
@@ -82,13 +106,16 @@ class TraceRule:
     pre_delay_ms: Any = 0
     post_delay_ms: Any = 0
     noise: Any = 0
+    consolidation: Consolidation | None = None
     weight_bits: int | None = None
     trace_bits: int | None = None
     rounding: str | None = None
     max_rate_hz: Any = 1000
 
     def __post_init__(self) -> None:
-        names = [WEIGHT]
+        if not isinstance(self.consolidation, Consolidation | None):
+            raise InputError("consolidation must be a table, or in Python a Consolidation")
+        names = list(self.weights)
         for group in *SIDES, "population", "constants":
             if not isinstance(given := getattr(self, group), Mapping):
                 raise InputError(f"{group} must be a table of names, as in {group}.x = 20")
@@ -110,6 +137,8 @@ class TraceRule:
             raise InputError(
                 f"weight = {show(weight)} is outside [{show(low)}, {show(high)}]; set weight_min and weight_max"
             )
+        if self.consolidation and not low <= self.consolidation.start <= high:
+            raise InputError(f"consolidation.start is outside the weight's bounds, [{show(low)}, {show(high)}]")
         _settle(
             self, weight=weight, weight_min=low, weight_max=high, max_rate_hz=positive(self.max_rate_hz, "max_rate_hz")
         )
@@ -129,6 +158,10 @@ class TraceRule:
         return {**self.pre, **self.post, **self.population}
 
     @property
+    def weights(self) -> tuple[str, ...]:
+        return (WEIGHT, REFERENCE) if self.consolidation else (WEIGHT,)
+
+    @property
     def delays_ms(self) -> tuple[Fraction, Fraction]:
         return self.pre_delay_ms, self.post_delay_ms
 
@@ -138,9 +171,9 @@ class TraceRule:
         changes = []
         for side in SIDES:
             with located(f"on_{side}"):
-                changes.append(parse(getattr(self, f"on_{side}"), [*self.traces, WEIGHT], self.constants))
-                if any(names.count(WEIGHT) > 1 for names in changes[-1]):
-                    raise InputError("a product may have the weight w only once")
+                changes.append(parse(getattr(self, f"on_{side}"), [*self.traces, *self.weights], self.constants))
+                if any(sum(map(names.count, self.weights)) > 1 for names in changes[-1]):
+                    raise InputError(f"a product may have the weight {' or '.join(self.weights)} only once")
         return changes
 
 

@@ -6,9 +6,9 @@
 from typing import Any
 
 from ..binary.steps import leak_over
-from ..compiled import step
+from ..compiled import like, shifted, step
 from ..draws import hashed
-from .record import NOISE_POINT, PHASE_BITS, TICK_STEP
+from .record import NOISE_POINT, PHASE_BITS, REFERENCE_BITS, TICK_STEP
 
 _WORD = 0xFFFFFFFF
 
@@ -57,6 +57,21 @@ def random_offset(salt: int, tick: int, side: int, guard: int, stochastic: bool,
 def changed(level: Any, total: Any, guard: int, top: int) -> Any:
     """The level after a spike whose terms and offset add up to `total`."""
     return min(max(level + (total >> guard), 0), top)
+
+
+@step
+def gap(level: Any, reference: Any, shift: int) -> Any:
+    """A level less the reference weight's nearest, in their own type."""
+    return level - shifted(like(level, reference + like(level, 1 << shift >> 1)), shift)
+
+
+@step
+def consolidated(reference: int, weight: int, follow: int, cubic: Any, shift: int, top: int) -> int:
+    """The reference weight after a step. It, the `weight` and their `top` all have REFERENCE_BITS."""
+    drift = cubic[0]
+    for power in range(1, 4):
+        drift = product(drift, reference, REFERENCE_BITS) + cubic[power]
+    return min(max(reference + product(drift + product(follow, weight, REFERENCE_BITS), 1, shift), 0), top)
 
 
 @step

@@ -72,6 +72,30 @@ def test_a_linear_neuron_is_found():
     assert np.r_[neuron.bias, neuron.filter[0, 0, :2]] == pytest.approx([0.2, 0.1, 0], abs=0.015)
 
 
+def test_neurons_that_are_not_coupled_are_not_overfitted():
+    spikes = np.random.default_rng(0).random((len(X), 8)) < np.exp(-4 + (X[:, None] - 50) / 10)
+    chosen, fixed = (
+        fit_glm(Binned.of(X, spikes), stimulus_lags=2, history_lags=5, penalty=each) for each in (None, 0.05)
+    )
+    assert chosen.bits_per_spike["with_history"] > fixed.bits_per_spike["with_history"] + 0.1
+    assert "overfitted" in fixed.notes()[0]
+
+
+def test_a_neuron_that_would_run_away_is_pointed_out():
+    bursts = np.convolve(np.random.default_rng(0).random(20_000) < 0.004, [1, 0, 1, 1, 0, 1]).clip(0, 1)
+    fit = fit_glm(Binned.of(None, bursts), history_lags=3)
+    assert fit.rate_hz["free"] > 10 * fit.rate_hz["recorded"]
+    assert "runs away" in fit.notes()[0]
+
+
+@pytest.mark.parametrize("name", ["timestamp_s", "Seconds", "elapsed (s)"])
+def test_a_time_column_is_known_by_other_names(name, hebbit):
+    write_table(header=f"{name},level,spikes", times=np.arange(4000) / 500)
+    assert read_binned("t.csv", spikes="spikes").bin_ms == 2
+    write_table(header="speed_m_s,level,spikes", times=X)
+    assert read_binned("t.csv", spikes="spikes").bin_ms == 1
+
+
 def test_narrow_weights_report_their_loss():
     wide, narrow = (fit_glm(Binned.of(X, SPIKES), bits=bits).hardware for bits in (16, 3))
     assert abs(wide["rounding_loss"]) < 1e-3 < abs(narrow["rounding_loss"])
@@ -144,3 +168,5 @@ def test_what_cannot_be_fitted_gets_a_message(table, options, message, refused):
 def test_missing_values_in_arrays_are_refused():
     with pytest.raises(InputError, match=r"stimulus\[2\] is missing"):
         Binned.of([0, 1, np.nan], [0, 1, 0])
+    with pytest.raises(InputError, match=r"stimulus\[1\] is missing"):
+        Binned.of(np.ma.masked_equal([0, 9, 1], 9), [0, 1, 0])
