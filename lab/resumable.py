@@ -3,10 +3,12 @@
 import hashlib
 import logging
 import pickle
+import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -18,7 +20,7 @@ from ..sw_model.quantities import show
 
 log = logging.getLogger(__name__)
 
-STRETCH_MS, SAVE_EVERY_S = 5000, 30
+STRETCH_MS, SAVE_EVERY_S = 2000, 30
 
 
 class Resumable:
@@ -30,6 +32,23 @@ class Resumable:
     def __init__(self, folder: Path | None, seconds: float, progress: Progress | None = None) -> None:
         self._folder, self._total_ms, self._progress = folder or cache_folder() / "unfinished", 1000 * seconds, progress
         self._done_ms: dict[Path, float] = {}
+        self._stopping = threading.Event()
+
+    def together(self, *jobs: Callable[[], Any]) -> list[Any]:
+        """Their results, from a thread each. After Ctrl-C or a failure, their runs are saved and end.
+
+        Once all are done, the checkpoints are removed.
+        """
+        with ThreadPoolExecutor(len(jobs)) as pool:
+            futures = [pool.submit(job) for job in jobs]
+            try:
+                for future in as_completed(futures):
+                    future.result()
+            finally:
+                self._stopping.set()
+        for path in self._done_ms:
+            path.unlink(missing_ok=True)
+        return [future.result() for future in futures]
 
     def run(
         self, network: Network, *, seconds: int, group: str, observe: Callable[[dict, SpikeRecorder], None]
@@ -50,19 +69,16 @@ class Resumable:
         while True:
             self._done_ms[path] = network.time_ms - start
             if self._progress:
-                self._progress(sum(self._done_ms.values()) / self._total_ms)
+                self._progress(sum(list(self._done_ms.values())) / self._total_ms)
             if network.time_ms >= stop:
                 return network
             spikes = network.record_spikes(network[group])
             network.run(ms=np.round(min(STRETCH_MS, stop - network.time_ms), 6), threads=1)
             network.stop_recording(spikes)
             observe(network.notes, spikes)
-            if time.monotonic() > saved + SAVE_EVERY_S or network.time_ms >= stop:
+            stopping = self._stopping.is_set()
+            if stopping or time.monotonic() > saved + SAVE_EVERY_S or network.time_ms >= stop:
                 network.save(path)
                 saved = time.monotonic()
-
-    def finish(self) -> None:
-        """Remove the checkpoints."""
-        for path in self._done_ms:
-            with suppress(OSError):
-                path.unlink()
+            if stopping:
+                raise CancelledError

@@ -5,7 +5,7 @@ from typing import Any
 from numpy import int32, uint8
 
 from ...sw_model.compiled import routine
-from ...sw_model.conductance.record import SHARE_BITS
+from ...sw_model.conductance.record import SHARE_BITS, SLOW_BITS
 from ...sw_model.conductance.steps import excitation, membrane, refilled
 from ...sw_model.lif.record import LIMIT
 from ...sw_model.lif.steps import decay, dither, lost
@@ -32,6 +32,7 @@ def update_conductance(group: Any, now: int) -> None:
         v[unit], rise[unit] = cells.reset, cells.threshold_rise
         adaptation[unit] = min(adaptation[unit] + cells.adaptation_jump, LIMIT)
         slow[unit] = min(slow[unit] + cells.slow_adaptation_jump, LIMIT)
+        group.saturations += slow[unit] == LIMIT
     group.touched = False
 
 
@@ -57,7 +58,7 @@ def _membranes(group: Any, cells: Any, now: int) -> None:
     for unit in range(size):
         shunt = refilled(gaba[unit], inhibitory[unit], *of_gaba)
         adapted = int32(adaptation[unit] - lost(adaptation[unit], *of_adaptation))
-        total = min(int32(shunt + adapted + slow[unit]), int32(LIMIT))
+        total = min(int32(shunt + adapted + (slow[unit] >> SLOW_BITS)), int32(LIMIT))
         gaba[unit], adaptation[unit], inhibitory[unit] = shunt, adapted, total
         saturations = int32(saturations + (total == LIMIT))
 

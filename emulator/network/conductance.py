@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ...sw_model.conductance import RECEPTORS, Conductance, ConductanceRecord, quantise
+from ...sw_model.conductance.record import JUMP_SCALES
 from ...sw_model.errors import InputError
 from ...sw_model.lif.record import per_unit
 from ..engine import layout
@@ -31,7 +32,7 @@ class Conductive(Population):
         numbers |= {f"{key}_jump": numbers[key] for key in ("adaptation", "slow_adaptation")}
         for key, decay in record.decays.items():
             numbers |= {f"{key}_rate": int(decay.rate[0]), f"{key}_shift": decay.shift}
-        self._detail = layout.table(layout.CONDUCTANCE, [numbers | self._state])
+        self._numbers = numbers
         self.reset()
 
     @property
@@ -57,11 +58,12 @@ class Conductive(Population):
 
     def in_units(self, variable: str, levels: NDArray, units: Any) -> NDArray[np.float64]:
         if variable not in ("v", "rise"):
-            return levels / self.record.scale
+            return levels / JUMP_SCALES.get(variable, self.record.scale)
         return levels / float(self.record.per_mv) + float(self.record.asked.inhibitory_mv) * (variable == "v")
 
     def row(self, most_input: int) -> dict[str, Any]:
-        return {"kind": layout.CONDUCTIVE, "size": self.size, "detail": self._detail} | self._inputs(most_input)
+        self._lent = layout.table(layout.CONDUCTANCE, [self._numbers | self._state])
+        return {"kind": layout.CONDUCTIVE, "size": self.size, "detail": self._lent} | self._inputs(most_input)
 
     def definition(self) -> dict[str, Any]:
         return {"size": self.size, "neuron": asdict(self.record.asked)}

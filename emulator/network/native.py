@@ -20,6 +20,7 @@ from .sources import Source
 
 log = logging.getLogger(__name__)
 
+_LOADING = threading.Lock()
 _FIRST_WORK, _WORK = 10**6, 5 * 10**7  # a call is a fraction of a second, so that Ctrl-C is soon seen
 
 WORTH_SHARING = 6000
@@ -44,8 +45,9 @@ class NativeRun:
 
     def run(self, stop: int, progress: Progress | None) -> None:
         first = self._clock.now
-        if not run_ticks.signatures:  # type: ignore[attr-defined]
-            _load_kernel()
+        with _LOADING:
+            if not run_ticks.signatures:  # type: ignore[attr-defined]
+                _load_kernel()
         with ThreadPoolExecutor(self._threads) as pool:
             while self._clock.now < stop:
                 with interrupts_deferred():

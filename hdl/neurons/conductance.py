@@ -3,7 +3,7 @@
 from amaranth import Mux, Signal, Value
 from amaranth.lib.wiring import In, Out
 
-from ...sw_model.conductance.record import POINT, SHARE_BITS, ConductanceRecord
+from ...sw_model.conductance.record import POINT, SHARE_BITS, SLOW_BITS, ConductanceRecord
 from ...sw_model.lif.record import DROPPED_BITS, LIMIT
 from ...sw_model.quantities import show
 from ..flow import Generated, Timed, rounded
@@ -57,7 +57,8 @@ class ConductanceNeuron(Generated):
         excitation = flow.at(Timed(mixed, 2), 3)
 
         adapted = {name: left(name, 3) for name in ("adaptation", "slow_adaptation") if name in decays}
-        inhibition = top(_limited(sum(adapted.values(), flow.at(Timed(gaba, 1), 3))), 3)
+        slow = adapted["slow_adaptation"][SLOW_BITS:] if record.slow_adaptation else 0
+        inhibition = top(_limited(flow.at(Timed(gaba, 1), 3) + adapted["adaptation"] + slow), 3)
         up, down = excitation * top((record.span - self.v)[:_BITS], 3), inhibition * top(self.v, 3)
         pull = (record.rest - self.v + up - down + now[3].second[-SHARE_BITS:])[SHARE_BITS:32].as_signed()
         moved = now[3].named("moved", self.v + rounded(pull * record.rate, record.shift, 31))

@@ -110,6 +110,7 @@ def reproduce(
     sim: Annotated[
         Literal["icarus", "verilator", "none"] | None, Parameter(help="For the experiments that check RTL.")
     ] = None,
+    parameters: Annotated[str | None, Parameter(help="For orchestrated: 2018, the default, or 2015.")] = None,
     out: Out = None,
     json: Json = False,
     backend: Backend = NATIVE,
@@ -124,8 +125,18 @@ def reproduce(
             console.print_table(["experiment", "finding"], EXPERIMENTS.items(), left=(0, 1))
         return 0
     folder = console.output(out)
-    with backend.open() as opened:
-        findings = reproduce(name, quick=quick, small=small, seed=seed, backend=opened, sim=sim)
+    with backend.open() as opened, console.progress("Running") as progress:
+        findings = reproduce(
+            name,
+            quick=quick,
+            small=small,
+            seed=seed,
+            backend=opened,
+            sim=sim,
+            parameters=parameters,
+            folder=out,
+            progress=progress,
+        )
     console.report(findings, folder, json, _show_findings)
     if not (out or json):
         print("--out DIR draws it.")

@@ -8,7 +8,10 @@ from ...sw_model.errors import InputError, unknown
 from ...sw_model.quantities import whole
 
 if TYPE_CHECKING:
+    from pathlib import Path
+
     from ...emulator.core.backends import CoreBackend
+    from ...emulator.cosim.outcome import Progress
     from .findings import Findings
 
 EXPERIMENTS = {
@@ -20,6 +23,8 @@ EXPERIMENTS = {
     "dendritic-window": "A window that changes along the dendrite, as a fitted table and as Taylor series",
     "short-term": "Depression and facilitation against their closed forms, and a rare tone's larger response",
     "spike-history": "The kernels of two coupled neurons are found from their spikes",
+    "orchestrated": "Four kinds of plasticity together form memories that stay (Zenke, Agnes and Gerstner)",
+    "tetanus": "Their heterosynaptic term: bursts move weights both ways, and a neuron has two stable rates",
 }
 
 
@@ -31,17 +36,23 @@ def reproduce(
     seed: int = 0,
     backend: "str | CoreBackend" = "native",
     sim: str | None = None,
+    parameters: str | None = None,
+    folder: "Path | None" = None,
+    progress: "Progress | None" = None,
 ) -> "Findings":
     """`small` is a network that fits an FPGA core, and is what any `backend` but the native one runs.
 
-    `sim` is for the experiments that check RTL: "icarus", "verilator" or "none".
+    `sim` is for the experiments that check RTL: "icarus", "verilator" or "none". `parameters` names a set of them.
+    A long experiment reports its `progress`, and saves as it goes, in `folder` or else in the user's cache.
     """
     if name not in EXPERIMENTS:
         raise unknown("experiment", name, EXPERIMENTS)
     experiment = importlib.import_module(f".{name.replace('-', '_')}", __package__).experiment
     options: dict[str, object] = {"backend": backend, "small": True} if backend != "native" else {}
-    options |= {key: value for key, value in (("small", small), ("sim", sim)) if value}
+    options |= {key: value for key, value in (("small", small), ("sim", sim), ("parameters", parameters)) if value}
     for key in options:
         if key not in inspect.signature(experiment).parameters:
             raise InputError(f"{name} does not take --{key}")
+    offered = {"folder": folder, "progress": progress}
+    options |= {key: offered[key] for key in offered.keys() & inspect.signature(experiment).parameters}
     return experiment(quick=quick, seed=whole(seed, "seed", 0, 2**63), **options)

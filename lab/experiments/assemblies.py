@@ -15,7 +15,7 @@ Image = NDArray[np.bool_]
 
 @dataclass(frozen=True)
 class Parameters:
-    """Of the authors' published simulations. `spontaneous_hz` is what theirs gives before any stimulus."""
+    """Of the authors' simulations. `spontaneous_hz` is what those give in `spontaneous_s` with no stimulus."""
 
     probability: float
     inhibition: float
@@ -25,13 +25,13 @@ class Parameters:
     background_hz: float
     extra_hz: float
     cue_hz: float
-    pause_s: float
+    spontaneous_s: float
     spontaneous_hz: tuple[float, float]
 
 
 SETS = {
-    "2018": Parameters(0.05, 0.2, 150, 5, True, 5, 25, 50, 10, (6.9, 14.2)),
-    "2015": Parameters(0.1, 0.15, 200, 2, False, 10, 35, 35, 50, (7.0, 15.5)),
+    "2018": Parameters(0.05, 0.2, 150, 5, True, 5, 25, 50, 20, (6.9, 14.2)),
+    "2015": Parameters(0.1, 0.15, 200, 2, False, 10, 35, 35, 10, (7.0, 15.5)),
 }
 
 

@@ -24,7 +24,7 @@ class Check:
 
     @classmethod
     def under(cls, name: str, value: float, bound: float) -> "Check":
-        return cls(name, f"under {bound:g}", float(value), bool(value < bound))
+        return cls(name, f"under {bound:.3g}", float(value), bool(value < bound))
 
     @classmethod
     def near(cls, name: str, value: float, reference: float, share: float) -> "Check":

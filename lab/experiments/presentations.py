@@ -23,6 +23,7 @@ class Phase(NamedTuple):
     on_s: float
     off_s: float
     pause_s: float
+    least_off_s: float = 0
 
 
 @dataclass(frozen=True)
@@ -75,7 +76,10 @@ def present(
         np.random.default_rng([network.clock.seed, network.clock.now]),
         int(2 * phase.seconds / phase.off_s) + 20,
     )
-    lengths = np.c_[random.normal(phase.on_s, phase.on_s / 3, most).clip(0), random.exponential(phase.off_s, most)]
+    lengths = np.c_[
+        random.normal(phase.on_s, phase.on_s / 3, most).clip(0),
+        phase.least_off_s + random.exponential(phase.off_s, most),
+    ]
     switches = np.round(1000 * (phase.pause_s + np.r_[0, lengths.cumsum()]))
     count = np.searchsorted(switches[1::2], 1000 * phase.seconds)
     on, off, following = (

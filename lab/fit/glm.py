@@ -200,9 +200,9 @@ def fit_glm(
 ) -> GlmFit:
     """Each neuron gets a filter of `stimulus_lags` bins, and a kernel from itself and from each other neuron.
 
-    A kernel is free for `history_lags` bins (20), or with `taus_ms` a sum of exponentials with those time constants. The
-    last `holdout` of the bins is kept for scoring. The stimulus is standardised, and each weight then costs `penalty`
-    times its square. By default that is 0.05, and between neurons as much more as the data favour.
+    A kernel is free for `history_lags` bins (20), or with `taus_ms` a sum of exponentials with those time constants.
+    The last `holdout` of the bins is kept for scoring. The stimulus is standardised, and each weight then costs
+    `penalty` times its square. By default that is 0.05, and between neurons as much more as the data favour.
     """
     (length, size), channels, taus = data.spikes.shape, data.stimulus.shape[1], finite(taus_ms, "taus_ms").ravel()
     taps = whole(stimulus_lags, "stimulus_lags", 1, MAX_LAGS) * bool(channels)

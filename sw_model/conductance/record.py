@@ -1,11 +1,12 @@
 """The conductance-based neuron in integers. The model and the gateware are both made from this.
 
 v is counted up from the inhibitory reversal potential, in 23 bits. A conductance has 23 bits, 16 of them below the
-point. Each decays as a LIF neuron's membrane does, and every product is of two 16-bit numbers. With top(x) for
-(x + first) >> 8, where `first` and `second` are the tops of the tick's two dithers, a tick does this:
+point, or for the slow adaptation 20. Each decays as a LIF neuron's membrane does, and every product is of two
+16-bit numbers. With top(x) for (x + first) >> 8, where `first` and `second` are the tops of the tick's two
+dithers, a tick does this:
 
     ampa, gaba = what is left + what arrives        nmda += what would decay from (ampa - nmda)
-    exc = top(nmda + ((top(ampa - nmda) × ampa_share) >> 7))        inh = top(gaba + adaptation + slow, clamped)
+    exc = top(nmda + ((top(ampa - nmda) × ampa_share) >> 7))        inh = top(gaba + adaptation + slow / 16, clamped)
     pull = rest - v + exc × top(span - v) - inh × top(v)
     v += ((pull + second) >> 15) × rate / 2^shift, to the nearest, and within [0, span]
 """
@@ -21,8 +22,9 @@ from ..lif.record import DROPPED_BITS, LIMIT, Decay, Levels
 from ..quantities import Number, nearest, positive, show
 from .neuron import Conductance
 
-POINT, SHARE_BITS = 16, 15
+POINT, SLOW_BITS, SHARE_BITS = 16, 4, 15
 DECAYING = ("ampa", "nmda", "gaba", "threshold", "adaptation", "slow_adaptation")
+JUMP_SCALES = {"adaptation": 2.0**POINT, "slow_adaptation": 2.0 ** (POINT + SLOW_BITS)}
 _LONGEST_TICKS = 10**6
 
 
@@ -58,7 +60,9 @@ class ConductanceRecord(Levels):
             for name in ("rest", "reset", "threshold", "threshold_rise")
         ]
         rows += [("ampa_share", self.ampa_share / 2**SHARE_BITS, "")]
-        rows += [(name, getattr(self, name) / self.scale, f"{getattr(self, name)} levels") for name in DECAYING[-2:]]
+        rows += [
+            (name, getattr(self, name) / scale, f"{getattr(self, name)} levels") for name, scale in JUMP_SCALES.items()
+        ]
         rows += [(f"tau_{name}_ms", each.tau_ticks[0] * tick, "") for name, each in self.decays.items()]
         return [(name, show(getattr(self.asked, name)), f"{value:.6g}", note) for name, value, note in rows]
 
@@ -70,16 +74,18 @@ def quantise(neuron: Conductance, *, tick_ms: Number = 0.1) -> ConductanceRecord
     span = LIMIT + 1 - 2**DROPPED_BITS
     per_mv, share = span / (neuron.excitatory_mv - low), tick / neuron.tau_ms
     shift = math.floor(-math.log2(share))
-    levels = Levels(scale=2.0**POINT)
     taus = {name: getattr(neuron, f"tau_{name}_ms") for name in DECAYING}
     if not neuron.slow_adaptation:
         del taus["slow_adaptation"]
     return ConductanceRecord(
-        scale=levels.scale,
+        scale=2.0**POINT,
         per_mv=per_mv,
         span=span,
         **{name: nearest((getattr(neuron, f"{name}_mv") - low) * per_mv) for name in ("rest", "reset", "threshold")},
-        **{name: int(levels.levels(float(getattr(neuron, name)), name)) for name in DECAYING[-2:]},
+        **{
+            name: int(Levels(scale=scale).levels(float(getattr(neuron, name)), name))
+            for name, scale in JUMP_SCALES.items()
+        },
         threshold_rise=nearest(neuron.threshold_rise_mv * per_mv),
         ampa_share=nearest(neuron.ampa_share * 2**SHARE_BITS),
         rate=nearest(share * 2 ** (shift + SHARE_BITS)),

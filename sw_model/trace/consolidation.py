@@ -3,6 +3,8 @@
 import math
 from fractions import Fraction
 
+import numpy as np
+
 from ..errors import InputError
 from ..quantities import nearest, show
 from .expression import add, multiply
@@ -29,14 +31,19 @@ def quantise_consolidation(
     distances = ({(): zero - rule.weight_min, ("x",): -span} for zero in (0, asked.well / 2, asked.well))
     drift = add(multiply({(): asked.strength / level}, *distances), {("x",): Fraction(-(2**REFERENCE_BITS))})
     cubic = [share * drift.get(("x",) * power, 0) for power in (3, 2, 1, 0)]
-    steepest = max(abs(3 * cubic[0] * x**2 + 2 * cubic[1] * x + cubic[2]) for x in (0, 1)) / 2**REFERENCE_BITS
-    if steepest > 2:
-        raise InputError(
-            f"near the weight's bounds a step would overshoot; make every_ms {float(steepest) / 2:.2g} times as short"
-        )
+    # The reference goes no further than to where a weight at either bound would hold it.
+    pulls = [float(each) / 2**REFERENCE_BITS for each in cubic]
+    rests = [
+        root.real
+        for weight in (0, 1)
+        for root in np.roots(np.add(pulls, [0, 0, 0, share * weight]).astype(float))
+        if not root.imag
+    ]
+    reach = np.clip([*rests, float((asked.start - rule.weight_min) / span)], 0, 1)
     shift = min(math.floor(math.log2(2**32 / sum(map(abs, cubic)))), 16)
-    if shift < 0 or (follow := nearest(share * 2 ** (REFERENCE_BITS + shift))) < 1000:
-        raise InputError("strength is too large beside the weight's range")
+    if (excess := max(np.abs(np.polyval(np.polyder(pulls), reach)).max(), 2.0**-shift)) > 1:
+        raise InputError(f"a step would be too large beside the weight's range; divide every_ms by {math.ceil(excess)}")
+    follow = nearest(share * 2 ** (REFERENCE_BITS + shift))
     start = nearest((asked.start - rule.weight_min) / level)
     integers = tuple(nearest(each * 2**shift) for each in cubic)
     achieved_s = every * tick_ms / 1000 * 2 ** (REFERENCE_BITS + shift) / follow
