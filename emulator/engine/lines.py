@@ -25,7 +25,7 @@ def foresee(projection: Any, side: Any, along: int, line: Any) -> None:
 
 
 @routine
-def foresee_first(projection: Any, side: Any, along: int, lines: int, count: int) -> None:
+def foresee_first(projection: Any, side: Any, along: Any, lines: int, count: int) -> None:
     for line in view(lines, min(count, AHEAD) if side.offsets else 0, uint32):
         foresee(projection, side, along, line)
 

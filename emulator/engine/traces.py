@@ -61,7 +61,7 @@ def decay(projection: Any, now: int) -> None:
 
 
 @step
-def _combine(term: Any, traces: Any, unit: int) -> None:
+def _combine(term: Any, traces: Any, unit: Any) -> None:
     factors, shifts, value = (
         view(term.partners, term.partner_count, int64),
         view(term.partner_shifts, ENDLESS, int64),

@@ -56,7 +56,7 @@ def cues(seed: int) -> list[Image]:
     """Four for each shape: its upper half and its left half; and then it turned a little, and with a third astray."""
     random, made = np.random.default_rng([seed, 2]), []
     for shape, turned in zip(shapes().values(), shapes(turn=0.1, size=0.95).values(), strict=True):
-        made += [shape & (place < np.median(place[shape])) for place in np.indices(shape.shape)]
+        made += [shape & (place < np.median(np.extract(shape, place))) for place in np.indices(shape.shape)]
         made += [turned, np.where(random.random(shape.shape) < 1 / 3, random.random(shape.shape) < shape.mean(), shape)]
     return made
 

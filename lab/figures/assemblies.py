@@ -28,7 +28,7 @@ def assemblies_figure(
 ) -> Figure:
     """`runaway` has rates in each second, and `kept` delay activity as [before, after][shape], under each condition."""
     figure, each = page(8.4), len(cues) // len(shapes)
-    top, middle, bottom = figure.subfigures(3, height_ratios=[0.7, 3.3, 4])
+    top, middle, bottom = figure.subfigures(3, 1, squeeze=False, height_ratios=[0.7, 3.3, 4])[:, 0]
     for number, (axes, (name, shape)) in enumerate(zip(top.subplots(1, len(shapes)), shapes.items(), strict=True)):
         strip = np.hstack([np.pad(image, 3) for image in (shape, *cues[each * number :][:each])])
         axes.imshow(strip, cmap=ListedColormap(["white", COLOURS[number]]), interpolation="nearest")

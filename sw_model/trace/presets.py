@@ -102,7 +102,7 @@ def orchestrated(
         on_pre="delta - a * z_minus" + " * (rate / 10)^2" * homeostasis,
         on_post="a * z_plus * z_slow - beta * z_minus^3 * (w - w_ref)",
         consolidation=slow,
-        **{"weight": 0.1, "weight_max": 5, "max_rate_hz": 250} | options,
+        **_over(options, weight=0.1, weight_max=5, max_rate_hz=250),
     )
 
 
@@ -116,8 +116,12 @@ def inhibitory(*, eta: Number = 2e-5, target_hz: Number = 4, tau_rate_s: Number 
         constants={"eta": eta, "target": target},
         on_pre="eta * (rate / target - 1) * (z_post + 1)",
         on_post="eta * (rate / target - 1) * z_pre",
-        **{"weight": 0.2, "weight_max": 5} | options,
+        **_over(options, weight=0.2, weight_max=5),
     )
+
+
+def _over(options: dict[str, Any], **defaults: Any) -> dict[str, Any]:
+    return defaults | options
 
 
 def _switches(**values: object) -> None:

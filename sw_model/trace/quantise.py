@@ -191,13 +191,14 @@ def _relative(names: tuple[str, ...]) -> tuple[str, ...]:
 
 def _in_levels(change: Polynomial, rule: TraceRule, step: Fraction) -> Polynomial:
     """The change of the level, in which `w` is the level, and _GAP that less the reference's."""
-    weight = {(): rule.weight_min, (WEIGHT,): step}
-    meanings = {WEIGHT: weight, REFERENCE: weight | {(_GAP,): -step}}
+    weight: Polynomial = {(): rule.weight_min, (WEIGHT,): step}
+    meanings: dict[str, Polynomial] = {name: {(name,): Fraction(1)} for name in rule.traces}
+    meanings |= {WEIGHT: weight, REFERENCE: weight | {(_GAP,): -step}} if rule.consolidation else {WEIGHT: weight}
     return add(
         *(
             multiply(
                 {(): coefficient / step},
-                *(meanings[name] if name in rule.weights else {(name,): Fraction(1)} for name in names),
+                *(meanings[name] for name in names),
             )
             for names, coefficient in change.items()
         )

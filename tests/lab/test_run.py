@@ -80,7 +80,7 @@ def test_a_bad_file_is_refused(refused, text, cause):
     assert cause in message
 
 
-SLOWER = ("song-miller-abbott", "bcm", "dendritic-window", "short-term", "spike-history")
+SLOWER = ("song-miller-abbott", "bcm", "dendritic-window", "short-term", "spike-history", "tetanus")
 
 
 @pytest.mark.parametrize("seed", range(5))
