@@ -3,7 +3,7 @@ import sys
 from functools import partial
 from pathlib import Path
 
-from . import core, glm, networks, orchestrated, synapse, traces, workloads
+from . import core, glm, networks, orchestrated, owl, synapse, traces, workloads
 
 WORKLOADS = {"pairing": synapse.pairing_sweep, "mismatch": synapse.spread, "synapse-area": synapse.area}
 WORKLOADS |= {"start-up": networks.start_up, "replay": networks.an_hour_of_replay}
@@ -11,7 +11,7 @@ WORKLOADS |= {
     name: partial(traces.against_peers if work.triplet else networks.against_brian2, name)
     for name, work in workloads.WORKLOADS.items()
 }
-WORKLOADS |= {"trace-area": traces.area, "orchestrated": orchestrated.against_auryn}
+WORKLOADS |= {"trace-area": traces.area, "orchestrated": orchestrated.against_auryn, "owl": owl.against_brian2}
 WORKLOADS |= {"core-ecp5": partial(core.on_board, "ulx3s"), "core-ice40": partial(core.on_board, "icebreaker")}
 WORKLOADS |= {"core-rtl": core.against_cocotb}
 WORKLOADS |= {"glm": glm.against_peers, "glm-small": partial(glm.against_peers, 10**4, 20, -2.5)}

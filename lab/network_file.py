@@ -18,7 +18,7 @@ from .config import read_toml, synapse_rule
 from .spike_files import read_spikes
 from .tables import read_table
 
-_GROUPS = ("given", "poisson", "periodic", "conductance", "spike_history", "lif")
+_GROUPS = ("given", "poisson", "periodic", "tone", "conductance", "spike_history", "lif")
 _PAIR_COLUMNS = {"pre": "pre", "source": "pre", "i": "pre", "post": "post", "target": "post", "j": "post"}
 
 

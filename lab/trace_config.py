@@ -9,14 +9,16 @@ from ..sw_model.errors import InputError, checked, located
 from ..sw_model.trace import Consolidation, Trace, TraceRule, Window, presets
 from .measurements import read_points
 
-TRACE_RULES = ("pair", "triplet", "orchestrated", "inhibitory", "trace")
+TRACE_RULES = ("pair", "triplet", "orchestrated", "inhibitory", "learning-equation", "owl", "owl-map", "trace")
 _OWN = ("pre", "post", "population", "on_pre", "on_post", "constants")
 
 
 def trace_rule(name: str, table: dict[str, Any], folder: Path) -> TraceRule:
     known = [each.name for each in fields(TraceRule) if name == "trace" or each.name not in _OWN]
     if name != "trace":
-        known += [key for key in inspect.signature(getattr(presets, name)).parameters if key != "options"]
+        known += [
+            key for key in inspect.signature(getattr(presets, name.replace("-", "_"))).parameters if key != "options"
+        ]
         known += list(next(iter(presets.TRIPLET_SETS.values()))) if name == "triplet" else []
     checked(table, known)
     if isinstance(slow := table.get("consolidation"), dict):
@@ -25,7 +27,7 @@ def trace_rule(name: str, table: dict[str, Any], folder: Path) -> TraceRule:
                 "consolidation": Consolidation(**checked(slow, [each.name for each in fields(Consolidation)]))
             }
     if name != "trace":
-        return getattr(presets, name)(**table)
+        return getattr(presets, name.replace("-", "_"))(**table)
     groups: dict[str, Any] = {
         group: {key: _trace(f"{group}.{key}", value, folder) for key, value in table[group].items()}
         for group in _OWN[:3]
@@ -38,7 +40,7 @@ def _trace(place: str, value: Any, folder: Path) -> Any:
     with located(place):
         if not isinstance(value, dict):
             raise InputError("a trace is a table, as in { tau_ms = 20 }")
-        checked(value, ["tau_ms", "interaction", "jump", "start", "window"])
+        checked(value, ["tau_ms", "interaction", "jump", "start", "fed_by", "window"])
         if list(value) == ["window"]:
             return Window(
                 read_points(folder / value["window"]) if isinstance(value["window"], str) else value["window"]

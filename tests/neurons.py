@@ -20,4 +20,5 @@ def random_history(seed):
         taus_ms=taus,
         amplitudes=scale * random.normal(-0.2, 0.1, (*front, len(taus))),
         tau_syn_ms=[None, 5][seed % 2],
+        tau_rise_ms=3 if seed > 4 else None,
     )

@@ -145,8 +145,8 @@ class Placement:
                     raise InputError(f"its neurons are not like those of {first}; on the core only the bias may differ")
 
     def _place(self, projection: Projection) -> Placed:
-        if projection.release:
-            raise InputError("the core has no short-term plasticity; use the native back end")
+        if projection.release or projection.axons.trunks is not projection.axons.delays:
+            raise InputError("the core has no short-term plasticity, or synapse_delay_ms; use the native back end")
         if not isinstance(projection.post, Lif):
             raise InputError("it ends on a source, and the core's post spikes come from its own neurons")
         if isinstance(projection.pre, Lif) and (projection.axons.delays != 1).any():

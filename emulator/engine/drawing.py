@@ -1,12 +1,14 @@
-"""Kernels that prepare a run: random connections, Poisson spikes, and columns from rows.
+"""Kernels that prepare a run: random connections, random spikes, and columns from rows.
 
-The two that draw fill as much of their output as there is room for, and return how much room it all needs.
+Those that draw fill as much of their output as there is room for, and return how much room it all needs.
 """
 
 import math
 from typing import Any
 
-from ...sw_model.compiled import kernel
+from numpy import uint32
+
+from ...sw_model.compiled import kernel, step
 from ...sw_model.draws import next_success, uniform
 
 UNIT_BITS = 24
@@ -52,6 +54,72 @@ def draw_spikes(
                     count += 1
                 tick = next_success(key, unit, tick + 1, log_miss)
     return count
+
+
+@kernel
+def draw_locked(
+    key: int,
+    chances: Any,
+    ears: Any,
+    shares: Any,
+    phases: Any,
+    cycles: float,
+    dead: float,
+    starts: Any,
+    every: int,
+    origins: Any,
+    units: Any,
+    times: Any,
+    keys: Any,
+) -> int:
+    """Spikes that are locked to a tone of so many `cycles` a tick, as (tick - starts[0]) << UNIT_BITS | unit.
+
+    Time is rescaled by `shares` to where the rate is steady, an interval is drawn there, and `phases` scale it back.
+    `origins` has each ear's time in cycles as each burst starts. `units` and `times` are scratch.
+    """
+    count, period = 0, 1 / cycles
+    for burst in range(len(starts)):
+        going, draw = 0, starts[burst]
+        for number in range(len(chances)):
+            units[going], times[going] = number, origins[burst, ears[number]]
+            going += chances[number] > 0
+        while going:  # all units take a step in turn, so that the processor can overlap them
+            still, draw = 0, draw + 1
+            for place in range(going):
+                unit: Any = uint32(units[place])
+                ready = times[place] + dead * cycles
+                steady = _rescaled(shares, ready) - cycles / chances[unit] * math.log(uniform(key, unit, draw))
+                now = max(_rescaled(phases, min(steady, 2.0**40)), ready)
+                tick = int((now - origins[burst, uint32(ears[unit])]) * period + 0.5)
+                if tick < every:
+                    if count < len(keys):
+                        keys[uint32(count)] = burst * every + tick << UNIT_BITS | unit
+                    units[uint32(still)], times[uint32(still)] = unit, now
+                    count, still = count + 1, still + 1
+            going = still
+    return count
+
+
+@step
+def _rescaled(table: Any, cycles: float) -> float:
+    whole = math.floor(cycles)
+    place = (cycles - whole) * (len(table) - 2)
+    index = uint32(place)
+    return whole + table[index] + (place - index) * (table[index + uint32(1)] - table[index])
+
+
+@kernel
+def sort_by_tick(keys: Any, places: Any, start: int, ticks: Any, units: Any) -> None:
+    """By counting. `places` comes in as zeros, for each tick and one more."""
+    for key in keys:
+        places[uint32(key >> UNIT_BITS) + uint32(1)] += 1
+    total = 0
+    for slot in range(len(places)):
+        places[slot] = total = total + places[slot]
+    for key in keys:
+        tick = uint32(key >> UNIT_BITS)
+        ticks[uint32(places[tick])], units[uint32(places[tick])] = start + tick, key & (1 << UNIT_BITS) - 1
+        places[tick] += 1
 
 
 @kernel

@@ -81,12 +81,17 @@ def _potentials(cells: Any, size: int, inputs: int, number: int) -> int:
         view(inputs, size, int64),
         view(cells.synaptic, size, int32),
     )
+    rising, rise_rounding = view(cells.rising, size, int32), dither(number, cells.rise_shift)
     drive, saturations, rounding = 0, 0, dither(number, cells.input_shift)
     for unit in range(size):
         if unit < cells.filters:
             weights, drive = view(cells.filter + 8 * unit * len(recent), len(recent), int64), 0
             for place in range(len(recent)):
                 drive += weights[place] * recent[place]
+        if cells.rise_rate:
+            flow = decay(rising[unit], int32(cells.rise_rate), rise_rounding)
+            (rising[unit], saturated), arrived[unit] = saturate(rising[unit] - flow + arrived[unit]), flow
+            saturations += saturated
         left = synaptic[unit] - decay(synaptic[unit], int32(cells.input_rate), rounding) if cells.input_rate else 0
         synaptic[unit], saturated = saturate(left + arrived[unit])
         y[unit], arrived[unit] = bias[unit] + product(drive, 1, cells.filter_shift) + synaptic[unit], 0

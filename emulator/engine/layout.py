@@ -52,14 +52,14 @@ GROUP = _fields(
 )
 
 HISTORY = _fields(
-    *("every", "salt", "nonlinearity", "point", "filter_shift", "input_rate", "input_shift"),
+    *("every", "salt", "nonlinearity", "point", "filter_shift", "input_rate", "input_shift", "rise_rate", "rise_shift"),
     *("logarithms", "bias", "filter", "kernel", "amplitudes"),  # @int64, from the record
     *("filters", "channels", "taps", "lags", "taus"),
     *("kernel_rows", "kernel_columns", "amplitude_rows", "amplitude_columns"),
     "decays",  # @int64: a rate and a shift for each tau
     "stimulus",  # @int16: it has so many `bins`, and goes round and round from bin `since`
     *("bins", "since"),
-    *("y", "recent", "synaptic", "traces"),  # @int32
+    *("y", "recent", "rising", "synaptic", "traces"),  # @int32
     "ahead",  # @int32: a ring of what spikes have added to the coming bins
     "added",  # @int64: scratch
 )
@@ -75,8 +75,10 @@ _AXONS = (
     "arrived",  # @int32: the units whose spikes arrive in this tick...
     "count",  # ...and how many
     "delays",  # @int32: for each axon
+    "axons",  # how many
+    "branches",  # @int64: if each unit has several axons, where its own start
     "wheel",  # @uint64: a bit for each axon, in a slot for each coming tick
-    "waiting",  # @int32: spikes in each slot
+    "summary",  # @uint64
     "slots",
     "in_flight",
 )
@@ -119,6 +121,10 @@ PROJECTION = _fields(
     "references",  # @int32: by columns
     "reference_shift",
     "consolidation",  # @int64: its coefficients
+    "prune",
+    *("spread", "spread_every", "spread_due"),
+    "roots",  # @int64: each row's pre unit
+    "unspread",  # @int64: each pre unit's changes since the last spreading
     *("every", "due"),  # the ticks between consolidations, and the tick of the next
     "saturations",
 )
@@ -170,6 +176,7 @@ SIDE = _fields(
     "learning",
     "terms",  # @TERM
     "term_count",
+    "short",  # whether `short_rows` can do its lines
 )
 
 PROBE = _fields(

@@ -9,7 +9,7 @@ from ...sw_model.trace.steps import product
 from .layout import BINARY, TRACED
 from .machine import ENDLESS, prefetch, view
 from .synapses import learn_bits
-from .traces import learn_line, transmit_levels
+from .weights import learn_line, transmit_levels
 
 AHEAD = 4
 """Lines are fetched this many before they are done."""

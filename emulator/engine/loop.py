@@ -13,9 +13,11 @@ from .layout import BINARY, COLUMNS, CONDUCTIVE, LIF, ROWS, SOURCE, SPIKE_HISTOR
 from .lines import foresee_first
 from .machine import view
 from .neurons import emit, update
+from .periodic import consolidate, spread_out
 from .short_term import release_all
 from .synapses import catch_up, restart
-from .traces import add_spikes, consolidate, decay
+from .traces import add_spikes, decay
+from .weights import short_rows
 
 _TICK_WORK, _SPIKE_WORK = 30, 20
 
@@ -60,6 +62,8 @@ def run_ticks(
                 foresee_first(projection, sides[index, COLUMNS], np.int64(COLUMNS), post.fired, post.count)
         for index in range(len(projections)):
             work += _post_spikes(board, groups, projections, sides, index, now)
+            if projections[index].spread and now == projections[index].spread_due:
+                work += spread_out(projections[index], sides[index, ROWS])
             if projections[index].every and now == projections[index].due:
                 work += consolidate(projections[index], sides[index, COLUMNS])
         for index in range(len(probes)):
@@ -76,11 +80,15 @@ def run_ticks(
 def _arrivals(groups: Any, projection: Any, side: Any, now: int) -> None:
     """These are listed for all projections first, so that their rows are on their way from memory together."""
     pre = groups[projection.pre]
-    if pre.kind == SOURCE:
-        launch(projection, pre, now)
-        launch(side, pre, now)
-    arrive(projection, pre, now)
-    if projection.count and side.offsets:
+    if not projection.slots:  # with no delay at all, the list is the source's own
+        projection.arrived, projection.count = pre.fired, pre.count
+    else:
+        if pre.count and pre.kind == SOURCE:
+            launch(projection, pre.fired, pre.count, now)
+        arrive(projection, now)
+    if side.slots and projection.count:
+        launch(side, projection.arrived, projection.count, now)
+    if projection.count and side.offsets and not side.short:
         foresee_first(projection, side, np.int64(ROWS), projection.arrived, projection.count)
 
 
@@ -103,11 +111,10 @@ def _pre_spikes(board: Any, groups: Any, projections: Any, sides: Any, index: in
 def _post_spikes(board: Any, groups: Any, projections: Any, sides: Any, index: int, now: int) -> int:
     projection, side = projections[index], sides[index, COLUMNS]
     pre, post = groups[projection.pre], groups[projection.post]
-    if pre.kind != SOURCE:
-        launch(projection, pre, now)
-        launch(sides[index, ROWS], pre, now)
+    if pre.count and pre.kind != SOURCE and projection.slots:
+        launch(projection, pre.fired, pre.count, now)
     if side.slots:
-        launch(side, post, now)
+        launch(side, post.fired, post.count, now)
         return _delayed(board, groups, projections, sides, index, np.int64(COLUMNS), now)
     if projection.rule == STATIC or not post.count:
         return 0
@@ -118,9 +125,9 @@ def _post_spikes(board: Any, groups: Any, projections: Any, sides: Any, index: i
 @routine
 def _delayed(board: Any, groups: Any, projections: Any, sides: Any, index: int, along: Any, now: int) -> int:
     """The spikes whose learning delay ends now. They have already been transmitted."""
-    projection, side = projections[index], sides[index, along]
+    side = sides[index, along]
     side.arrived = side.delayed
-    arrive(side, groups[projection.post if along else projection.pre], now)
+    arrive(side, now)
     side.transmitting = False
     work = _lines(board, groups, projections, sides, index, along, now, side.count > 0) if side.count else 0
     side.transmitting = along == ROWS
@@ -139,7 +146,10 @@ def _lines(
         restart(projection, sides[index, 1 - along], side.arrived, side.count)
     elif projection.rule == TRACED and to_rule:
         decay(projection, now)
-    work = share(board, groups, projections, sides, index, along) if side.learning or side.transmitting else 0
+    if side.short and not groups[projection.post].wide_input:
+        work = short_rows(projection, side, groups[projection.post])
+    else:
+        work = share(board, groups, projections, sides, index, along) if side.learning or side.transmitting else 0
     if projection.rule == TRACED and to_rule:
         add_spikes(projection, side, along)
     return work
@@ -192,6 +202,8 @@ def _next_tick(groups: Any, projections: Any, sides: Any, probes: Any, now: int,
     for index in range(len(projections)):
         if projections[index].in_flight or sides[index, ROWS].in_flight or sides[index, COLUMNS].in_flight:
             return now + 1
+        if projections[index].spread:
+            stop = min(stop, projections[index].spread_due)
         if projections[index].every:
             stop = min(stop, projections[index].due)
     for index in range(len(probes)):

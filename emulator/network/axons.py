@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from ...sw_model.errors import InputError
 from ...sw_model.lif.record import per_unit
 from ...sw_model.quantities import show
-from ...sw_model.ticks import to_ticks
+from ...sw_model.ticks import as_written, to_ticks
 from .part import Clock
 
 MAX_DELAY_TICKS = 2**16
@@ -30,21 +30,47 @@ class Axons:
             raise InputError(
                 f"a neuron's spike takes at least a tick, so delay_ms must be {show(clock.tick_ms)} or more"
             )
+        self.trunks, self._branches = self.delays, dict[str, NDArray]()
+
+    @property
+    def _slots(self) -> int:
         longest = int(self.delays.max(initial=0))
-        self._slots, self._words = longest and 1 << longest.bit_length(), -(-size // 64)
-        self.bytes = self._slots * (8 * self._words + 4) + 8 * size
+        return 1 << longest.bit_length() if longest or self._branches else 0
+
+    @property
+    def bytes(self) -> int:
+        return self._slots * (self._size // 7 + 16) + 8 * self._size
+
+    def more_delays(self, delay_ms: ArrayLike, shape: tuple[int, ...]) -> NDArray[np.int64]:
+        """Of each synapse, in ticks."""
+        ms = as_written(delay_ms, "synapse_delay_ms")
+        if ms.shape != shape or not ((ms >= 0) & (ms <= MAX_DELAY_TICKS * float(self._clock.tick_ms))).all():
+            raise InputError(f"synapse_delay_ms must be of shape {shape}, and each from 0 to 2^16 ticks")
+        return to_ticks(ms, self._clock.tick_ms)
+
+    def branched(self, roots: NDArray, delays: NDArray) -> "Axons":
+        """With a branch for each of `roots`, which takes so many ticks more. The branches are then its axons."""
+        total = np.broadcast_to(self.delays, self._size)[roots] + delays
+        branches = Axons(self._clock, len(roots), self._clock.ms(total), least=0)
+        branches.trunks, branches._branches = (
+            self.delays,
+            {"branches": np.searchsorted(roots, np.arange(self._size + 1))},
+        )
+        return branches
 
     @cached_property
     def _arrays(self) -> dict[str, NDArray]:
         return {
-            "wheel": np.zeros((self._slots, self._words), np.uint64),
-            "waiting": np.zeros(self._slots, np.int32),
+            "wheel": np.zeros((self._slots, -(-self._size // 64)), np.uint64),
+            "summary": np.zeros((self._slots, -(-self._size // 4096)), np.uint64),
             "arrived": np.zeros(self._size, np.int32),
             "delays": np.broadcast_to(self.delays, self._size).astype(np.int32),
         }
 
     def row(self) -> dict[str, Any]:
-        return self._arrays | {"slots": self._slots, "in_flight": self._arrays["waiting"].sum()}
+        wheel, summary = self._arrays["wheel"], self._arrays["summary"]
+        in_flight = np.bitwise_count(wheel[summary.any(axis=1)]).sum() if len(wheel) else 0
+        return self._arrays | self._branches | {"axons": self._size, "slots": len(wheel), "in_flight": in_flight}
 
     def in_flight(self) -> NDArray[np.int64]:
         """Rows of (ticks from now until it arrives, axon), in order."""
@@ -62,7 +88,7 @@ class Axons:
             or (ahead < 0).any()
         ):
             raise InputError("a spike in flight is on no axon")
-        wheel[:] = 0
         slots = (self._clock.now + ahead) % max(self._slots, 1)
-        np.bitwise_or.at(wheel, (slots, axons // 64), np.uint64(1) << (axons % 64).astype(np.uint64))
-        self._arrays["waiting"][:] = np.bitwise_count(wheel).sum(axis=1)
+        for words, bits in (wheel, axons), (self._arrays["summary"], axons // 64):
+            words[:] = 0
+            np.bitwise_or.at(words, (slots, bits // 64), np.uint64(1) << (bits % 64).astype(np.uint64))

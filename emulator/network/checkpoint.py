@@ -74,6 +74,11 @@ def remake(network: "Network", kind: str, name: str, **definition: Any) -> Part:
         source = network.poisson(name=name, **definition)
         source.schedule(definition["rate_hz"], since)
         return source
+    if kind == "tone":
+        since = definition.pop("since")
+        tone = network.tone(name=name, **definition)
+        tone.play(definition["itd_ms"], definition["phase"], since=since)
+        return tone
     if kind == "conductance":
         return network.conductance(definition["size"], Conductance(**definition["neuron"]), name=name)
     if kind == "spike_history":

@@ -37,12 +37,18 @@ class History(Population):
         self.name, self.size, self._clock, self._every = name, neuron.size, clock, int(every)
         self.record, self.salt = (record := quantise(neuron)), stream_key(clock.seed, name) % 2**32
         size, lags, taus = self.size, record.kernel.shape[2], len(record.decays)
-        shapes: dict[str, Any] = {"y": size, "synaptic": size, "ahead": (lags, size), "traces": (taus, size)}
+        shapes: dict[str, Any] = {
+            "y": size,
+            "rising": size,
+            "synaptic": size,
+            "ahead": (lags, size),
+            "traces": (taus, size),
+        }
         self._state = {name: np.zeros(shape, np.int32) for name, shape in shapes.items()}
         self._state["recent"] = np.zeros(record.filter.shape[1:], np.int32)
         self._state["input"], self._fired = np.zeros(size, np.int64), np.zeros(size, np.int32)
 
-        input_decay = record.input_decay or NO_DECAY
+        input_decay, rise = record.input_decay or NO_DECAY, record.input_rise or NO_DECAY
         self._fixed: dict[str, Any] = {
             "nonlinearity": NONLINEARITIES.index(neuron.nonlinearity),
             "decays": np.array([(each.rate[0], each.shift) for each in record.decays], np.int64),
@@ -50,6 +56,7 @@ class History(Population):
             **{key: getattr(record, key) for key in ("point", "logarithms", "bias", "filter", "filter_shift")},
             **{"filters": len(record.filter), "channels": neuron.channels, "taps": record.filter.shape[2]},
             **{"input_rate": input_decay.rate[0], "input_shift": input_decay.shift},
+            **{"rise_rate": rise.rate[0], "rise_shift": rise.shift},
             **{"lags": lags, "taus": taus, "every": self._every, "salt": self.salt},
         }
         for stem, key in ("kernel", "kernel"), ("amplitude", "amplitudes"):

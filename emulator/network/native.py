@@ -4,6 +4,7 @@ import logging
 import threading
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from typing import Any
 
 import numpy as np
@@ -48,7 +49,9 @@ class NativeRun:
         with _LOADING:
             if not run_ticks.signatures:  # type: ignore[attr-defined]
                 _load_kernel()
-        with ThreadPoolExecutor(self._threads) as pool:
+        with ExitStack() as stack, ThreadPoolExecutor(self._threads + 1) as pool:
+            for source in (group for group in self._groups if isinstance(group, Source)):
+                stack.callback(source.forget_ahead)
             while self._clock.now < stop:
                 with interrupts_deferred():
                     self._call(stop, _FIRST_WORK if self._clock.now == first else _WORK, pool)
@@ -56,11 +59,13 @@ class NativeRun:
                     progress((self._clock.now - first) / (stop - first))
 
     def _call(self, stop: int, work: int, pool: ThreadPoolExecutor) -> None:
-        group_rows = []
+        group_rows, end = [], stop
         for group in self._groups:
             if isinstance(group, Source):
                 row, good_until = group.row()
                 stop = min(stop, good_until)
+                if self._threads > 1 and not self._sharing:
+                    group.draw_ahead(pool, end)
             elif isinstance(group, Population):
                 row = group.row(sum(each.most_input() for each in self._projections if each.post is group))
             if group.name in self._tapes:

@@ -44,8 +44,9 @@ from .projections import Binary, Projection, Static
 from .recorders import SpikeRecorder, StateRecorder
 from .release import Release
 from .sources import Given, Periodic, Poisson, Source
+from .tone import Tone
 from .traced import Traced
-from .wiring import Dense, Listed, Random
+from .wiring import Branched, Dense, Listed, Random
 
 if TYPE_CHECKING:
     from ..core.backends import CoreBackend
@@ -153,6 +154,32 @@ class Network:
         with self._making(name, "poisson", size) as name:
             return self._add(Poisson(name, self._clock, int(size), rate_hz, every_ms, sequence))
 
+    def tone(
+        self,
+        size: int,
+        *,
+        frequency_hz: Number,
+        rate_hz: ArrayLike = 1000,
+        jitter_ms: Number = 0.04,
+        dead_ms: Number = 0.5,
+        ear: ArrayLike = 0,
+        itd_ms: ArrayLike = 0,
+        phase: ArrayLike = 0,
+        every_ms: Number = 100,
+        name: str | None = None,
+    ) -> Tone:
+        """Spikes locked to a tone: a Gaussian of `jitter_ms` in each period, at `rate_hz` before the dead time.
+
+        `ear` is 0 for the left and 1 for the right, and the right leads by `itd_ms`. The tone comes in bursts of
+        `every_ms`, which each start with the dead time. `itd_ms` and `phase`, in radians, may be lists,
+        which the bursts take in turn.
+        """
+        shape = {"frequency_hz": frequency_hz, "jitter_ms": jitter_ms, "dead_ms": dead_ms, "every_ms": every_ms}
+        with self._making(name, "tone", size) as name:
+            return self._add(
+                Tone(name, self._clock, int(size), rate_hz=rate_hz, ear=ear, itd_ms=itd_ms, phase=phase, **shape)
+            )
+
     def periodic(
         self, size: int = 1, *, rate_hz: ArrayLike, first_ms: ArrayLike = 0, name: str | None = None
     ) -> Periodic:
@@ -183,6 +210,7 @@ class Network:
         matrix: Any = None,
         autapses: bool = True,
         delay_ms: ArrayLike | None = None,
+        synapse_delay_ms: ArrayLike | None = None,
         short_term: ShortTerm | str | None = None,
         receptor: str | None = None,
         name: str | None = None,
@@ -195,6 +223,7 @@ class Network:
         They join every pair; or each pair with a `probability`; or the `pairs` (pre units, post units); or the
         non-zero entries of a SciPy or NumPy `matrix` [pre][post], which are the weights unless `weight` is given.
         `delay_ms` is per pre unit, and by default the least: none from a source, and one tick from neurons.
+        `synapse_delay_ms` has one more for each synapse, shaped like the weights.
         On conductance-based neurons the `receptor` is "excitatory", or if it says so "inhibitory".
         Plastic synapses may end on a source, whose spikes are then their post spikes.
         """
@@ -209,6 +238,10 @@ class Network:
             wiring = self._wiring(name, pre, post, probability, pairs, skip_own=pre is post and not autapses)
             self._check("synapses", wiring.expected)
             axons = Axons(self._clock, len(pre), delay_ms, least=0 if isinstance(pre, Source) else 1)
+            if synapse_delay_ms is not None:
+                self._check("bytes", wiring.expected * Branched.bytes_to_make)
+                wiring = Branched(wiring, axons.more_delays(synapse_delay_ms, wiring.shape))
+                axons = axons.branched(wiring.roots, wiring.delays)
             if weight is None and isinstance(post, Population):
                 raise InputError("give a weight, which is what a spike adds to v")
 
@@ -225,7 +258,7 @@ class Network:
                 )
             projection.receptor = _receptor(post, receptor)
             if short_term is not None:
-                projection.release = Release(self._clock, len(pre), short_term)
+                projection.release = Release(self._clock, wiring.rows, short_term)
             self._check("bytes", projection.bytes)
             self._free["synapses"] -= wiring.expected
             self._free["bytes"] -= projection.bytes

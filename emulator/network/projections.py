@@ -18,7 +18,7 @@ from .axons import Axons
 from .part import Clock, Group, Part, frozen, tally
 from .populations import Population
 from .release import Release
-from .wiring import Dense
+from .wiring import Branched, Dense
 
 
 class Projection(Part):
@@ -40,6 +40,12 @@ class Projection(Part):
     def pairs(self) -> tuple[NDArray, NDArray]:
         """Each synapse's pre unit, and its post unit."""
         return self._wiring.pairs()
+
+    @property
+    def delays_ms(self) -> NDArray[np.float64]:
+        """Each synapse's whole delay, in the order of `weights`."""
+        ticks = np.broadcast_to(self.axons.trunks, len(self.pre))[self.pairs[0]].reshape(self._wiring.shape)
+        return self._clock.ms(ticks + self._wiring.ticks if isinstance(self._wiring, Branched) else ticks)
 
     @property
     def events(self) -> int:
@@ -94,7 +100,9 @@ class Projection(Part):
         return self._weights
 
     def definition(self) -> dict[str, Any]:
-        ends = {"pre": self.pre.name, "post": self.post.name, "delay_ms": self._clock.ms(self.axons.delays)}
+        ends = {"pre": self.pre.name, "post": self.post.name, "delay_ms": self._clock.ms(self.axons.trunks)}
+        if isinstance(self._wiring, Branched):
+            ends["synapse_delay_ms"] = self._clock.ms(self._wiring.ticks)
         ends |= {"receptor": self.receptor} if self.receptor else {}
         return ends | self._wiring.definition() | ({"short_term": self.release.definition()} if self.release else {})
 
@@ -233,7 +241,7 @@ class Binary(Plastic):
 
     @cached_property
     def _starts(self) -> list[NDArray]:
-        return [np.full(len(group), layout.NEVER, np.int32) for group in (self.post, self.pre)]
+        return [np.full(size, layout.NEVER, np.int32) for size in (self._wiring.columns, self._wiring.rows)]
 
     @property
     def weights(self) -> NDArray[np.uint8]:

@@ -1,6 +1,7 @@
 """Sources of spikes. Each is a function of time alone, so it has no state to save, and no split of a run matters."""
 
 from abc import abstractmethod
+from concurrent.futures import Executor, Future
 from fractions import Fraction
 from typing import Any, NamedTuple
 
@@ -42,6 +43,7 @@ class Block(NamedTuple):
 class Source(Group):
     _clock: Clock
     _block: Block | None = None
+    _coming: Future[Block] | None = None
 
     @abstractmethod
     def _block_at(self, tick: int) -> Block: ...
@@ -49,8 +51,17 @@ class Source(Group):
     def block(self, tick: int) -> Block:
         """The one that has this tick."""
         if self._block is None or not self._block.start <= tick < self._block.stop:
-            self._block = self._block_at(tick)
+            coming, self._coming = self._coming, None
+            self._block = coming.result() if coming else self._block_at(tick)
         return self._block
+
+    def draw_ahead(self, pool: Executor, stop: int) -> None:
+        """If a run to `stop` will need the next block, have it made meanwhile."""
+        if self._block and not self._coming and self._block.stop < stop:
+            self._coming = pool.submit(self._block_at, self._block.stop)
+
+    def forget_ahead(self) -> None:
+        self._coming = None
 
     def row(self) -> tuple[dict[str, Any], int]:
         """For the engine, and the tick up to which that row is good."""

@@ -19,6 +19,8 @@ from .part import frozen, tally
 from .populations import Population
 from .projections import Plastic
 
+SHORT_ROW = 4
+
 
 class Traced(Plastic):
     """Synapses with a `TraceRule`. A spike adds the projection's weight times the synapse's own, which is in `weights`.
@@ -37,12 +39,13 @@ class Traced(Plastic):
             self.base, top = post.levels(bounds, "weight times the rule's bounds").tolist()
             self.gain = round((top - self.base) * 2**record.weight_bits / record.top)
         # A side with a learning delay has axons of its own, on which its spikes reach the rule.
-        first = axons.delays, np.zeros(1, np.int64)
+        self._sizes = wiring.rows, wiring.columns
         self._delayed = {
-            side: Axons(clock, len(group), clock.ms(first[side] + record.delays[side]), least=1)
-            for side, group in enumerate((self.pre, post))
+            side: Axons(clock, size, clock.ms(np.array([record.delays[side]])), least=1)
+            for side, size in enumerate(self._sizes)
             if record.delays[side]
         }
+        self._unspread = np.zeros(len(self.pre) if record.spread else 0, np.int64)
         self._saturations: int | None = 0
         self._scratch = np.zeros(0, np.int64)
         self.bytes = (
@@ -131,7 +134,7 @@ class Traced(Plastic):
         """What is kept of each: its stored values, or the ticks left of its table, as they are in tick `_last`."""
         self._last, self._kept = self._clock.now, []
         for trace in self.record.traces:
-            units, phase = len((self.pre, self.post)[trace.side]), self._last * trace.rate % 2**PHASE_BITS
+            units, phase = self._sizes[trace.side], self._last * trace.rate % 2**PHASE_BITS
             start = round(trace.start * 2 ** (phase / 2**PHASE_BITS))
             self._kept.append(np.array([start * units], np.int64) if trace.shared else np.full(units, start, np.int32))
 
@@ -160,7 +163,7 @@ class Traced(Plastic):
             shifts = {"shift": term.shift, "weighted": term.weight_shift is not None, "weight_shift": term.weight_shift}
             shifts["relative"] = term.relative
             if len(term.partners) > 1:
-                lists["combined"] = np.zeros(len((self.pre, self.post)[self.record.traces[term.partners[0]].side]))
+                lists["combined"] = np.zeros(self._sizes[self.record.traces[term.partners[0]].side])
             return {key: np.array(each, np.int64) for key, each in lists.items()} | counts | shifts
 
         return list(map(trace_row, self.record.traces)), [list(map(term_row, each)) for each in self.record.terms]
@@ -190,10 +193,19 @@ class Traced(Plastic):
         self._lent = traces, layout.table(layout.TRACE, traces)  # alive for as long as the engine has their addresses
         row |= {key: getattr(record, key) for key in ("weight_bits", "guard", "stochastic", "noise")}
         row |= {"rule": layout.TRACED, "traces": self._lent[1], "trace_count": len(traces), "last": self._last}
+        row["prune"], sides[layout.ROWS]["short"] = record.prune, self._short
+        if record.spread:
+            row |= {
+                "spread": record.spread,
+                "spread_every": record.spread_every,
+                "spread_due": self._due(record.spread_every),
+            }
+            row |= {"roots": self._wiring.roots, "unspread": self._unspread}
+            sides[0]["typical"] = sides[1]["typical"] = 0  # so that no two threads add to one axon
         if slow := record.consolidation:
             row |= {"references": self._references, "reference_shift": record.reference_shift, "every": slow.every}
             row["consolidation"] = self._consolidation = np.array([*slow.cubic, slow.follow, slow.shift])
-            row["due"] = (self._clock.now // slow.every + 1) * slow.every - 1
+            row["due"] = self._due(slow.every)
             if any(term.relative for term in record.terms[layout.ROWS]):
                 sides[layout.ROWS]["places"] = self._wiring.row_places
         return row | {
@@ -203,6 +215,20 @@ class Traced(Plastic):
             "scratch": self._scratch,
             "stride": stride,
         }, sides
+
+    def _due(self, every: int) -> int:
+        """The next tick that ends a period."""
+        return (self._clock.now // every + 1) * every - 1
+
+    @property
+    def _short(self) -> bool:
+        """Whether the engine's `short_rows` suits it."""
+        record, terms = self.record, self.record.terms[layout.ROWS]
+        plain = all(term.weight_shift is None and len(term.partners) < 2 for term in terms)
+        impersonal = all(record.traces[number].shared for term in terms for _, own in term.products for number in own)
+        return (
+            len(self) <= SHORT_ROW * self._wiring.rows and plain and impersonal and not (record.random or self.release)
+        )
 
     def collect(self, row: Any, sides: Any) -> None:
         super().collect(row, sides)
@@ -222,6 +248,8 @@ class Traced(Plastic):
             halvings = (now * trace.rate >> PHASE_BITS) - (self._last * trace.rate >> PHASE_BITS)
             wide = kept.astype(np.int64)
             state[f"trace_{number}"] = (wide - (now - self._last)).clip(0) if trace.table else wide >> min(halvings, 63)
+        if self.record.spread:
+            state["unspread"] = self._unspread
         if self.record.consolidation:
             state["references"] = self._wiring.columns_by_rows(self._references)
         return state | {f"{SIDES[side]}_to_learn": each.in_flight() for side, each in self._delayed.items()}
@@ -229,6 +257,7 @@ class Traced(Plastic):
     def restore(self, state: dict[str, NDArray[np.integer]]) -> None:
         super().restore(state)
         self._last = self._clock.now
+        self._unspread[:] = state["unspread"] if self.record.spread else 0
         if self.record.consolidation:
             self._references[:] = self._wiring.rows_by_columns(state["references"])
         for number, (trace, kept) in enumerate(zip(self.record.traces, self._kept, strict=True)):
@@ -238,6 +267,7 @@ class Traced(Plastic):
 
     def reset(self) -> None:
         super().reset()
+        self._unspread[:] = 0
         self._start_traces()
         for each in self._delayed.values():
             each.restore(np.zeros((0, 2), np.int64))

@@ -56,6 +56,11 @@ class Dense:
         """Where each synapse of the rows is in the columns."""
         return self.columns_by_rows(np.arange(math.prod(self.shape), dtype=np.int32))
 
+    @cached_property
+    def roots(self) -> NDArray:
+        """Each row's pre unit."""
+        return np.arange(self.rows)
+
     def row_arrays(self) -> dict[str, NDArray]:
         return {}
 
@@ -122,7 +127,7 @@ class Sparse(Dense):
     @cached_property
     def _columns(self) -> dict[str, NDArray]:
         offsets = np.zeros(self.columns + 2, np.int64)
-        partners, places = on_huge_pages(np.broadcast_to(np.int32(0), 2 * self.shape[0])).reshape(2, -1)
+        partners, places = on_huge_pages(np.broadcast_to(np.int32(0), 2 * len(self._rows[1]))).reshape(2, -1)
         transpose(*self._rows, offsets, partners, places)
         return {"offsets": offsets[:-1], "partners": partners, "places": places}
 
@@ -169,3 +174,34 @@ class Listed(Sparse):
             np.r_[0, np.cumsum(np.bincount(pre, minlength=rows))],
             on_huge_pages(self.by_rows(post).astype(np.int32)),
         )
+
+
+class Branched(Listed):
+    """Another wiring with a delay for each synapse. It has a row for each different delay of each pre unit.
+
+    `roots` has each row's pre unit, and `delays` its ticks. The user still sees the other wiring.
+    """
+
+    bytes_to_make = 80
+
+    def __init__(self, plain: Dense, ticks: NDArray[np.int64]) -> None:
+        pre, post = plain.pairs()
+        branches, rows = np.unique(pre.astype(np.int64) << 32 | ticks.reshape(-1), return_inverse=True)
+        self.roots, self.delays, self.plain, self.ticks = branches >> 32, branches & 2**32 - 1, plain, ticks
+        super().__init__(len(branches), plain.columns, (rows, post))
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.plain.shape
+
+    def pairs(self) -> tuple[NDArray, NDArray]:
+        return self.plain.pairs()
+
+    def by_rows(self, values: NDArray) -> NDArray:
+        return super().by_rows(values.reshape(-1))
+
+    def for_user(self, values: NDArray) -> NDArray:
+        return super().for_user(values).reshape(self.shape)
+
+    def definition(self) -> dict[str, Any]:
+        return self.plain.definition()

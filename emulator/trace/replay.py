@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ...sw_model.binary.model import merge_trains
+from ...sw_model.errors import InputError
 from ...sw_model.trace import TraceRecord
 from ...sw_model.trace.record import SALT_STEPS
 from ..cosim.outcome import Outcome, Progress, Score
@@ -31,6 +32,11 @@ def replay_traced(
     ends = network.given(pre, name="pre"), network.given(post, name="post")
     synapses = network.connect(*ends, rule=record, pairs=pairs, name="synapses")
     ticks = max(pre.last_tick, post.last_tick) + max(record.delays) + 1
+    ticks += -ticks % (record.spread_every or 1)
+    if sim != "none" and record.spread and len(np.unique(synapses.pairs[0])) < len(synapses):
+        raise InputError(
+            "the RTL is one synapse, which no other's changes can spread to; give one post unit, or --sim none"
+        )
     if sim == "none":
         network.run(ms=ticks * record.tick_ms, progress=progress)
         return synapses, None
@@ -53,6 +59,7 @@ def replay_traced(
             for number, (row, column) in ids[first : first + _SYNAPSES_A_BATCH]:
                 trains = pre.train(row), post.train(column)
                 last = max(each.max(initial=0) for each in trains) + max(record.delays)  # nothing changes after it
+                last = ticks - 1 if record.spread else last
                 read = np.r_[looks[looks < last], last]
                 visited = merge_trains(*trains, also=read)
                 salt = {"salt": (synapses.key + int(row) * SALT_STEPS[0] + int(column) * SALT_STEPS[1]) % 2**32}

@@ -83,11 +83,9 @@ def _scenes(record: TraceRecord, random: np.random.Generator) -> Iterator[Scene]
         yield scene(random.uniform(1, 20) * random.choice(spans or [1]), 0, 0, load=record.top * first)
         yield scene(0, 1, 1)
         yield scene(ticks, 0.2, 0.2, load=middle())
-    if record.consolidation:  # three steps, of which one is frozen; and the weight then feels the reference
-        for frozen in False, True, False:
-            spikes = (
-                random.random((2, min(record.consolidation.every, _LONGEST_WAIT))) < 20 / record.consolidation.every
-            )
+    for every in filter(None, (record.spread_every, getattr(record.consolidation, "every", 0))):
+        for frozen in False, True, False:  # three periodic steps, of which the last feels the first
+            spikes = random.random((2, min(every, _LONGEST_WAIT))) < 20 / every
             yield Scene(spikes[0], spikes[1], frozen, None)
     yield scene(ticks, 0.4, 0.4, frozen=True)
     yield scene(ticks, 0.1, 0.1, load=middle())

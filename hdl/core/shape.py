@@ -46,11 +46,11 @@ class CoreShape:
         if self.inputs % self.lanes:
             enough = -(-self.inputs // self.lanes) * self.lanes
             raise InputError(f"inputs must be a multiple of the {self.lanes} lanes, such as {enough}")
-        if self.rule and (
-            any(self.rule.delays) or self.rule.consolidation or any(each.shared for each in self.rule.traces)
+        if (rule := self.rule) and any(
+            [*rule.delays, *(each.shared for each in rule.traces), rule.consolidation, rule.spread]
         ):
             raise InputError(
-                "a core has no learning delays, population traces or consolidation; the single synapse has"
+                "a core has no learning delays, population traces, consolidation or spread; the single synapse has"
             )
         if self.rows > MAX_UNITS or self.synapses > MAX_CORE_SYNAPSES:
             raise InputError(f"{self.rows:,} × {self.neurons:,} is past the limits of 2^15 rows and 2^24 synapses")

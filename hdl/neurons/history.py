@@ -72,6 +72,10 @@ class HistoryNeurons(Generated):
                 total = tree_sum([trace - arithmetic.lost(trace, decay), *added(weights)])
                 updates.append(trace.eq(arithmetic.clamped(total)))
             synaptic = flow.at(Timed(getattr(self, f"input_{unit}"), 0), last)
+            if record.input_rise:
+                rising = Signal(_LEVEL, name=f"rising_{unit}")
+                arriving, synaptic = synaptic, arithmetic.lost(rising, record.input_rise)
+                updates.append(rising.eq(arithmetic.clamped(rising - synaptic + arriving)))
             if record.input_decay:
                 before = Signal(_LEVEL, name=f"synaptic_{unit}")
                 synaptic = arithmetic.clamped(before - arithmetic.lost(before, record.input_decay) + synaptic)

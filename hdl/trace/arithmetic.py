@@ -102,6 +102,7 @@ def offset(flow: Flow, record: TraceRecord, seed: Timed) -> Timed:
 
 
 def changed(record: TraceRecord, level: Value, total: Value) -> Value:
-    """The level after an update, within its bounds."""
+    """The level after an update, within its bounds. One that is pruned stays at 0."""
     moved = level + total.shift_right(record.guard) + Const(0, range(-1, 1))
-    return Mux(moved[-1], 0, Mux(moved[len(level) :].any(), -1, moved))[: len(level)]
+    lowest = moved[-1] | ~level.any() if record.prune else moved[-1]
+    return Mux(lowest, 0, Mux(moved[len(level) :].any(), -1, moved))[: len(level)]

@@ -5,7 +5,16 @@ from functools import cache
 from amaranth import Cat, Const, Mux, Signal, Value, signed
 from amaranth.lib.wiring import In, Out
 
-from ...sw_model.trace.record import PHASE_BITS, REFERENCE_BITS, TICK_STEP, Consolidating, Stored, TraceRecord
+from ...sw_model.trace.record import (
+    MOST_UNSPREAD,
+    PHASE_BITS,
+    REFERENCE_BITS,
+    SPREAD_POINT,
+    TICK_STEP,
+    Consolidating,
+    Stored,
+    TraceRecord,
+)
 from ..draws import counter
 from ..flow import Generated, Timed, latest, rounded
 from . import arithmetic
@@ -72,6 +81,7 @@ class TraceSynapse(Generated):
 
         last = latest([each for spike, total, weighted in updates for each in (spike, total, *weighted.values())]) or 0
         level: Value = self.weight
+        changes = []
         for spike, total, weighted in updates:
             change = flow.at(total, last)
             for term, value in weighted.items():
@@ -81,6 +91,9 @@ class TraceSynapse(Generated):
                 change += rounded(flow.at(value, last) * factor, term.weight_shift or 0, term.bits + len(level))
             level, before = Signal(len(level), name="level"), level
             m.d.comb += level.eq(Mux(flow.at(spike, last), arithmetic.changed(record, before, change), before))
+            changes.append((flow.at(spike, last) & before.any() if record.prune else flow.at(spike, last), change))
+        if record.spread:
+            level = self._spread(changes, level, learning, last)
         if record.consolidation:
             self._consolidate(record.consolidation, level, learning, last)
         load, loaded = (flow.at(Timed(each, 0), last) for each in (self.load, self.load_weight))
@@ -89,13 +102,27 @@ class TraceSynapse(Generated):
             m.d.sync += self.weight.eq(loaded)
         return last
 
+    def _due(self, every: int, learning: Value, time: int) -> Value:
+        """High at the end of each so many ticks, unless that tick is frozen."""
+        count = Signal(range(every))
+        with self._m.If(self.tick):
+            self._m.d.sync += count.eq(Mux(count == every - 1, 0, count + 1))
+        return self._flow.at(Timed(self.tick & learning & (count == every - 1), 0), time)
+
+    def _spread(self, changes: list[tuple[Value, Value]], level: Value, learning: Value, time: int) -> Value:
+        """The level once it has its share of its axon's changes, which here are its own."""
+        m, record, due = self._m, self._record, self._due(self._record.spread_every, learning, time)
+        unspread, total, spread = Signal(signed(64)), Signal(signed(64)), Signal(len(level))
+        own = (Mux(counts, _within(change.shift_right(record.guard), record.top), 0) for counts, change in changes)
+        share = rounded(_within(total, MOST_UNSPREAD) * record.spread, SPREAD_POINT, 42).shift_left(record.guard)
+        m.d.comb += [total.eq(sum(own, unspread)), spread.eq(Mux(due, arithmetic.changed(record, level, share), level))]
+        m.d.sync += unspread.eq(Mux(due, 0, total))
+        return spread
+
     def _consolidate(self, slow: Consolidating, level: Value, learning: Value, time: int) -> None:
         """The cubic is a pipeline of its own, which has long settled by the time that a step is due."""
         m, flow, up = self._m, self._flow, self._record.reference_shift
-        count = Signal(range(slow.every))
-        with m.If(self.tick):
-            m.d.sync += count.eq(Mux(count == slow.every - 1, 0, count + 1))
-        due = flow.at(Timed(self.tick & learning & (count == slow.every - 1), 0), time)
+        due = self._due(slow.every, learning, time)
         drift = Timed(Const(slow.cubic[0]))
         for coefficient in slow.cubic[1:]:
             power = flow.product("power", drift, Timed(self.reference), REFERENCE_BITS, 33)
@@ -141,3 +168,7 @@ class TraceSynapse(Generated):
             flow.apply(after.name, lambda each: each, Timed(after, growth.at)),
             Timed(phase, 0),
         )
+
+
+def _within(value: Value, most: int) -> Value:
+    return Mux(value > most, most, Mux(value < -most, -most, value))

@@ -147,3 +147,5 @@ def _show_findings(findings: "Findings") -> None:
     rows = ([each.name, each.reference, f"{each.value:.3g}", "yes" if each.holds else "NO"] for each in findings.checks)
     console.print_table(["check", "reference", "value", "holds"], rows, left=(0, 1))
     print(f"{sum(check.holds for check in findings.checks)} of {len(findings.checks)} checks hold.")
+    for name, (ours, theirs) in findings.beside.items():
+        print(f"Not a check. {name}: ours is {ours:.3g}, and the published one {theirs:.3g}.")

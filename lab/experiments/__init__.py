@@ -25,6 +25,10 @@ EXPERIMENTS = {
     "spike-history": "The kernels of two coupled neurons are found from their spikes",
     "orchestrated": "Four kinds of plasticity together form memories that stay (Zenke, Agnes and Gerstner)",
     "tetanus": "Their heterosynaptic term: bursts move weights both ways, and a neuron has two stable rates",
+    "learning-equation": "Spiking, bit-exact learning follows its averaged equation (Kempter, Gerstner and van Hemmen)",
+    "owl": "A barn owl's neuron prunes its delays to a coherent set (Gerstner, Kempter, van Hemmen and Wagner)",
+    "owl-map": "Learning that spreads along axons makes a map (Kempter, Leibold, Wagner and van Hemmen)",
+    "gerbil": "Learned inhibition gives a small head a slope code (after Leibold and van Hemmen)",
 }
 
 

@@ -1,7 +1,7 @@
 """What an experiment found."""
 
 from collections.abc import Callable
-from dataclasses import asdict, astuple, dataclass
+from dataclasses import asdict, astuple, dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from ...emulator.cosim.outcome import Score
@@ -27,6 +27,10 @@ class Check:
         return cls(name, f"under {bound:.3g}", float(value), bool(value < bound))
 
     @classmethod
+    def between(cls, name: str, value: float, low: float, high: float) -> "Check":
+        return cls(name, f"{low:g} to {high:g}", float(value), bool(low <= value <= high))
+
+    @classmethod
     def near(cls, name: str, value: float, reference: float, share: float) -> "Check":
         return cls(name, f"{reference:.4g} ± {100 * share:g}%", float(value), bool(abs(value / reference - 1) <= share))
 
@@ -39,10 +43,13 @@ class Check:
 
 @dataclass(frozen=True)
 class Findings:
+    """`beside` has what is shown whatever comes out, and is no check: our value and the published one, by name."""
+
     name: str
     parameters: dict[str, Any]
     checks: list[Check]
     figure: Callable[[], "Figure"]
+    beside: dict[str, tuple[float, float]] = field(default_factory=dict)
 
     @property
     def hold(self) -> bool:
@@ -50,7 +57,9 @@ class Findings:
 
     def summary(self) -> dict[str, Any]:
         """What `--json` prints."""
-        return {"name": self.name, "parameters": self.parameters, "checks": [asdict(check) for check in self.checks]}
+        beside = [{"name": name, "value": ours, "published": theirs} for name, (ours, theirs) in self.beside.items()]
+        checks = [asdict(check) for check in self.checks]
+        return {"name": self.name, "parameters": self.parameters, "checks": checks, "beside": beside}
 
     def save(self, out: Output) -> None:
         out.table(self.name, ["name", "reference", "value", "holds"], map(astuple, self.checks))

@@ -34,8 +34,8 @@ def assemblies_figure(
         axes.imshow(strip, cmap=ListedColormap(["white", COLOURS[number]]), interpolation="nearest")
         axes.set(title=f"{name}, and its cues", frame_on=False, xticks=[], yticks=[])
     panels = middle.subplots(2, 2, sharex="col", sharey="row", height_ratios=[3, 2])
-    _activity(*panels[:, 0], memory.learning, memory.assemblies, 1, "the end of learning")
-    _activity(*panels[:, 1], memory.cued, memory.assemblies, each, "recall from cues")
+    _activity(panels[:, 0], memory.learning, memory.assemblies, 1, "the end of learning")
+    _activity(panels[:, 1], memory.cued, memory.assemblies, each, "recall from cues")
     panels[0, 0].set(yticks=_CELLS_EACH * (np.arange(len(shapes)) + 0.5), yticklabels=list(shapes))
     panels[1, 0].set(ylabel="assembly's rate (Hz)")
 
@@ -65,8 +65,8 @@ def assemblies_figure(
     return figure
 
 
-def _activity(cells: Axes, rates: Axes, shown: "Shown", assemblies: NDArray, images_each: int, title: str) -> None:
-    times, ids = shown.spikes[0], shown.spikes[1].astype(int)
+def _activity(column: NDArray, shown: "Shown", assemblies: NDArray, images_each: int, title: str) -> None:
+    (cells, rates), times, ids = column, shown.spikes[0], shown.spikes[1].astype(int)
     edges = (
         np.arange(np.floor(times.min(initial=shown.edges_ms.max()) / _BIN_MS), times.max(initial=0) / _BIN_MS) * _BIN_MS
     )

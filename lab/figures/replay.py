@@ -88,11 +88,12 @@ def trace_figure(result: "Replay", record: TraceRecord) -> Figure:
     if rule := record.asked:
         trains = [each.ticks * tick_ms for each in (result.pre, result.post)]
         traces.set_prop_cycle(color=COLOURS)
-        for each in record.traces:
+        for name in sorted({name for change in rule.changes for names in change for name in names} & {*rule.traces}):
+            side = int(name not in rule.pre)
             values = formula.trace_at(
-                rule.traces[each.name], trains[each.side] + float(rule.delays_ms[each.side]), times, with_own=True
+                rule.trace(name), trains[side] + float(rule.delays_ms[side]), times, with_own=True
             )
-            traces.plot((times + result.origin_ms) / 1000, values, linewidth=0.7, label=each.name)
+            traces.plot((times + result.origin_ms) / 1000, values, linewidth=0.7, label=name)
         at, exact = formula.weights(rule, *trains)
         weight.step(
             (np.r_[0, at] + result.origin_ms) / 1000,

@@ -31,8 +31,9 @@ class SpikeHistory:
     The kernel c, from lag 1, is the table `kernel` plus the sum of `amplitudes` × exp(-(lag - 1) bin_ms / `taus_ms`).
     Both are [lag or tau] or [neuron][lag or tau] for a neuron's own spikes, or [pre][post][lag or tau] for all pairs.
 
-    A synapse adds its weight to y in the bin of its spike, and with `tau_syn_ms` that then decays. The integer form
-    keeps `bits` of each weight.
+    A synapse adds its weight to y in the bin of its spike, and with `tau_syn_ms` that then decays. With
+    `tau_rise_ms` the weight flows in with that time constant, and not at once. The integer form keeps `bits` of each
+    weight.
     """
 
     size: int = 1
@@ -46,6 +47,7 @@ class SpikeHistory:
     taus_ms: Any = ()
     amplitudes: Any = ()
     tau_syn_ms: Any = None
+    tau_rise_ms: Any = None
     bits: int = 16
 
     def __post_init__(self) -> None:
@@ -54,8 +56,8 @@ class SpikeHistory:
         settled["nonlinearity"] = str(self.nonlinearity).lower()
         if self.nonlinearity not in NONLINEARITIES:
             raise unknown("nonlinearity", self.nonlinearity, NONLINEARITIES)
-        if self.tau_syn_ms is not None:
-            settled["tau_syn_ms"] = positive(self.tau_syn_ms, "tau_syn_ms")
+        for name in "tau_syn_ms", "tau_rise_ms":
+            settled[name] = None if settled[name] is None else positive(settled[name], name)
 
         for name, middle in ("filter", "channel"), ("kernel", "post"), ("amplitudes", "post"):
             given = np.atleast_1d(finite(getattr(self, name), name))

@@ -39,6 +39,7 @@ class HistoryRecord(Levels):
     amplitudes: Integers
     decays: tuple[Decay, ...]
     input_decay: Decay | None
+    input_rise: Decay | None
     asked: SpikeHistory
 
     @property
@@ -73,10 +74,12 @@ class HistoryRecord(Levels):
                 error, bits = np.abs(values - getattr(asked, name)).max(), 24 if name == "bias" else asked.bits
                 largest = f"up to {np.abs(getattr(asked, name)).max():.4g}"
                 rows.append((name, largest, f"within {error:.2g}", f"{values.size:,} of {bits} bits"))
-        taus = [("tau_ms", *each) for each in zip(asked.taus_ms, self.decays, strict=True)]
-        for name, tau, decay in taus + (
-            [("tau_syn_ms", asked.tau_syn_ms, self.input_decay)] if self.input_decay else []
-        ):
+        taus: list[tuple] = [("tau_ms", *each) for each in zip(asked.taus_ms, self.decays, strict=True)]
+        taus += [
+            ("tau_syn_ms", asked.tau_syn_ms, self.input_decay),
+            ("tau_rise_ms", asked.tau_rise_ms, self.input_rise),
+        ]
+        for name, tau, decay in filter(lambda each: each[2], taus):
             rows.append((name, show(tau), f"{decay.tau_ticks[0] * float(asked.bin_ms):.5g}", "a trace of 24 bits"))
         return rows
 
@@ -108,7 +111,10 @@ def quantise(neuron: SpikeHistory) -> HistoryRecord:
         return np.rint(levels * 2.0 ** (shift - dropped)).astype(np.int64, order="C") << dropped
 
     filter_shift = min(max(spare_bits(filters := filters * scale / _STIMULUS_TOP), 0), 30)
-    tau_syn = neuron.tau_syn_ms
+    input_decay, input_rise = (
+        getattr(neuron, key) and Decay.of(np.array([float(getattr(neuron, key))]), neuron.bin_ms, key)
+        for key in ("tau_syn_ms", "tau_rise_ms")
+    )
     return HistoryRecord(
         scale=scale,
         point=point,
@@ -118,6 +124,7 @@ def quantise(neuron: SpikeHistory) -> HistoryRecord:
         kernel=rounded(neuron.kernel * scale, 0),
         amplitudes=rounded(neuron.amplitudes * scale, 0),
         decays=decays,
-        input_decay=None if tau_syn is None else Decay.of(np.array([float(tau_syn)]), neuron.bin_ms, "tau_syn_ms"),
+        input_decay=input_decay,
+        input_rise=input_rise,
         asked=neuron,
     )

@@ -2,9 +2,11 @@
 
 import math
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy.special import exprel
 
 from ..errors import InputError
 from ..ticks import as_written
@@ -20,6 +22,17 @@ def trace_at(trace: Trace | Window, spikes_ms: Floats, times_ms: Floats, *, with
     if isinstance(trace, Window):
         ages, values = np.array(trace.points, float).T
         return np.where(count, np.interp(np.round(since, 9), ages, values, right=0), 0)
+    if isinstance(feeder := trace.fed_by, Trace):
+        own, other = 1 / float(trace.tau_ms), 1 / float(feeder.tau_ms)
+
+        def later(value: Any, fed: Any, ms: Any) -> Any:
+            rise = ms * np.exp(-min(own, other) * ms) * exprel(-abs(own - other) * ms)
+            return value * np.exp(-own * ms) + fed * own * rise
+
+        feeds, values = np.r_[0, trace_at(feeder, spikes_ms, spikes_ms, with_own=True)], [0.0]
+        for fed, interval in zip(feeds, np.diff(spikes_ms, prepend=0), strict=False):
+            values.append(later(values[-1], fed, interval))
+        return later(np.array(values)[count], feeds[count], since)
     tau, jump, after = float(trace.tau_ms), float(trace.jump), [float(trace.start)]
     for kept in np.exp(-np.diff(spikes_ms, prepend=0) / tau).tolist():
         after.append(jump + (after[-1] * kept if trace.interaction == "all-to-all" else 0))
@@ -35,8 +48,10 @@ def updates(rule: TraceRule, pre_ms: ArrayLike, post_ms: ArrayLike) -> tuple[Flo
     columns = []
     for at_post, (times, change) in enumerate(zip((pre, post), rule.changes, strict=True)):
         values: Mapping[str, Floats | int] = dict.fromkeys(rule.weights, 1) | {
-            name: trace_at(trace, pre if name in rule.pre else post, times, with_own=bool(at_post) and name in rule.pre)
-            for name, trace in rule.traces.items()
+            name: trace_at(
+                rule.trace(name), pre if name in rule.pre else post, times, with_own=bool(at_post) and name in rule.pre
+            )
+            for name in rule.traces
             if any(name in names for names in change)
         }
         sums = np.zeros((3, len(times)))
@@ -55,10 +70,20 @@ def weights(rule: TraceRule, pre_ms: ArrayLike, post_ms: ArrayLike) -> tuple[Flo
     low, high, course = float(rule.weight_min), float(rule.weight_max), [float(rule.weight)]
     slow = rule.consolidation
     reference = float(slow.start) if slow else 0
-    steps = np.diff(np.round(times / float(slow.every_ms), 9) // 1, prepend=0) if slow else 0 * times
-    for due, a, b, c in zip(steps.astype(int).tolist(), *(each.tolist() for each in changes), strict=True):
-        reference = consolidated(rule, course[-1], reference, due)
-        course.append(min(max(course[-1] + a + b * course[-1] + c * reference, low), high))
+    periods = [float(slow.every_ms) if slow else math.inf, float(rule.spread_every_ms)]
+    steps, spreads = (np.diff(np.round(times / period, 9) // 1, prepend=0).astype(int).tolist() for period in periods)
+    unspread = 0.0
+
+    def moved(weight: float, change: float) -> float:
+        return weight if rule.prune and weight == low else min(max(weight + change, low), high)
+
+    for due, spreading, a, b, c in zip(steps, spreads, *(each.tolist() for each in changes), strict=True):
+        weight, unspread = (
+            (moved(course[-1], float(rule.spread) * unspread), 0) if spreading else (course[-1], unspread)
+        )
+        reference = consolidated(rule, weight, reference, due)
+        unspread += (change := a + b * weight + c * reference)
+        course.append(moved(weight, change))
     return times, np.array(course[1:])
 
 

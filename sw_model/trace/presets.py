@@ -120,6 +120,48 @@ def inhibitory(*, eta: Number = 2e-5, target_hz: Number = 4, tau_rate_s: Number 
     )
 
 
+def learning_equation(*, eta: Number = 1e-5, w_in: Number = 1, w_out: Number = -1.0475, **options: Any) -> TraceRule:
+    """The rule of Kempter, Gerstner and van Hemmen 1999 (Phys Rev E 59:4498). `w_in` and `w_out` are in `eta`s."""
+    return TraceRule(
+        pre={"x": 5, "rise": Trace(5, fed_by="x")},
+        post={"fast": 1, "slow": 20},
+        constants={"eta": eta, "w_in": w_in, "w_out": w_out},
+        on_pre="eta * (w_in + fast - slow)",
+        on_post="eta * (w_out + 5 * (1 / 1 - 1 / 20) * rise)",
+        **_over(options, weight_max=0.1),
+    )
+
+
+def owl(*, eps: Number = 0.002, gamma: Number = 0.1, **options: Any) -> TraceRule:
+    """The barn owl's rule of Gerstner, Kempter, van Hemmen and Wagner 1996 (Nature 383:76). It wants ticks of 5 µs."""
+    return TraceRule(
+        pre={"x": 0.5},
+        post={"fast": 0.5, "slow": 5},
+        constants={"eps": eps, "gamma": gamma},
+        on_pre="eps * (gamma + 0.5 * fast - 0.2 * slow)",
+        on_post="eps * 0.3 * x",
+        **_over(options, weight=1, weight_max=3, pre_delay_ms=0.05, prune=True),
+    )
+
+
+def owl_map(
+    *, eta: Number = 5e-4, w_in: Number = 0.02, w_out: Number = -0.25, slower: Number = 1, **options: Any
+) -> TraceRule:
+    """The rule of Kempter, Leibold, Wagner and van Hemmen 2001 (PNAS 98:4166), for ticks of 5 µs. Give it a `spread`.
+
+    `w_in` and `w_out` are in units of `eta`, and the window is so many times `slower` than theirs.
+    """
+    tau0, tau1, tau2, shift = (positive(slower, "slower") * exact(ms, "tau") for ms in (0.025, 0.15, 0.25, 0.005))
+    return TraceRule(
+        pre={"fast": tau0, "slow": tau2},
+        post={"y": tau1, "rise": Trace(tau1, fed_by="y")},
+        constants={"eta": eta, "w_in": w_in, "w_out": w_out, "slope": 1 + 2 * tau1 / tau2 - tau1 / tau0},
+        on_pre="eta * (w_in + y + slope * rise)",
+        on_post="eta * (w_out + 2 * slow - fast)",
+        **_over(options, weight_max=2, pre_delay_ms=shift),
+    )
+
+
 def _over(options: dict[str, Any], **defaults: Any) -> dict[str, Any]:
     return defaults | options
 

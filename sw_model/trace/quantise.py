@@ -11,10 +11,12 @@ from ..errors import InputError, located
 from ..quantities import MAX_WINDOW_TICKS, Number, nearest, positive, show
 from .consolidation import quantise_consolidation
 from .expression import Polynomial, add, multiply
+from .feeding import unfed
 from .record import (
     NOISE_DEVIATION,
     NOISE_POINT,
     REFERENCE_BITS,
+    SPREAD_POINT,
     Stored,
     Term,
     TraceRecord,
@@ -44,6 +46,7 @@ class _Scaled:
 
 
 def quantise(rule: TraceRule, *, tick_ms: Number = 0.1) -> TraceRecord:
+    given, rule = rule, unfed(rule)
     tick_ms, precision = positive(tick_ms, "tick_ms"), rule.trace_bits or _TRACE_BITS
     scaled = {}
     for name in rule.traces:
@@ -86,9 +89,21 @@ def quantise(rule: TraceRule, *, tick_ms: Number = 0.1) -> TraceRecord:
     if rule.noise > rule.weight_max - rule.weight_min or (rule.noise and noise < 20):
         raise InputError(f"noise must be from {20 / in_noise:.2g} to the weight's whole range, or 0")
     report += [("noise", show(rule.noise), f"{noise / in_noise:.7g}", "a sum of four random bytes")] * bool(noise)
+    spread, spread_every = nearest(rule.spread * 2**SPREAD_POINT), nearest(rule.spread_every_ms / tick_ms)
+    if rule.spread:
+        if not (100 <= spread <= 2**SPREAD_POINT and 1 <= spread_every <= MAX_WINDOW_TICKS):
+            raise InputError("spread must be 0, or from 0.0001 to 1; and spread_every_ms from 1 to 2^16 ticks")
+        if stochastic:
+            raise InputError(
+                "a spread is rounded to the nearest, so it needs wide weights; leave weight_bits and rounding out"
+            )
+        report += [("spread", show(rule.spread), f"{spread / 2**SPREAD_POINT:.7g}", f"every {spread_every} ticks")]
     with located("consolidation"):
         consolidation, rows = quantise_consolidation(rule, tick_ms, step / 2 ** (REFERENCE_BITS - bits))
     return TraceRecord(
+        prune=rule.prune,
+        spread=spread,
+        spread_every=spread_every if spread else 0,
         consolidation=consolidation,
         traces=tuple(each.stored for each in scaled.values()),
         terms=(terms[0], terms[1]),
@@ -101,7 +116,7 @@ def quantise(rule: TraceRule, *, tick_ms: Number = 0.1) -> TraceRecord:
         weight_min=rule.weight_min,
         weight_max=rule.weight_max,
         tick_ms=tick_ms,
-        asked=rule,
+        asked=given,
         report=(*report, *rows),
     )
 

@@ -19,6 +19,8 @@ PHASE_BITS = 40
 REFERENCE_BITS = 30
 """A reference weight has this many, so it is a level with REFERENCE_BITS - weight_bits more below the point."""
 
+SPREAD_POINT, MOST_UNSPREAD = 20, 2**41
+
 NOISE_POINT = 8
 NOISE_DEVIATION = ((256**2 - 1) / 3) ** 0.5
 """Of the sum of four random bytes."""
@@ -119,6 +121,9 @@ class TraceRecord:
 
     A spike adds up its side's `terms`, which have `guard` bits below a level. Half a level, or if it is `stochastic` a
     random share of one, is added before those are cut off. So is (the sum of four random bytes - 510) × `noise` / 2^8.
+
+    With `prune`, level 0 never changes again. With `spread`, each axon adds up its synapses' changes, each within
+    ±`top`. At the end of `spread_every` ticks, that sum × `spread` / 2^SPREAD_POINT is added to each of them.
     """
 
     traces: tuple[Stored, ...]
@@ -132,6 +137,9 @@ class TraceRecord:
     weight_min: Fraction
     weight_max: Fraction
     tick_ms: Fraction
+    prune: bool = False
+    spread: int = 0
+    spread_every: int = 0
     consolidation: Consolidating | None = None
     asked: TraceRule | None = field(default=None, compare=False)
     report: tuple[tuple[str, str, str, str], ...] = field(default=(), compare=False)

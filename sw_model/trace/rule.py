@@ -24,19 +24,27 @@ def _settle(frozen: object, **values: Any) -> None:
 
 @dataclass(frozen=True, init=False)
 class Trace:
-    """It decays with `tau_ms`, from `start`. A spike adds `jump` to it, or if `interaction` is "nearest", sets it."""
+    """It decays with `tau_ms`, from `start`. A spike adds `jump` to it, or if `interaction` is "nearest", sets it.
+
+    Or it is `fed_by` another trace x of its side, and not by spikes: tau dy/dt = x - y.
+    """
 
     tau_ms: Fraction
     interaction: str
     jump: Fraction
     start: Fraction
+    fed_by: "str | Trace | None"
 
-    def __init__(self, tau_ms: Number, interaction: str = "all-to-all", jump: Number = 1, start: Number = 0) -> None:
+    def __init__(
+        self, tau_ms: Number, interaction: str = "all-to-all", jump: Number = 1, start: Number = 0, fed_by: Any = None
+    ) -> None:
         kind = re.sub(r"[-_ ]spike$", "", str(interaction).lower()).replace("_", "-").replace(" ", "-")
         if kind not in ("all-to-all", "nearest"):
             raise unknown("interaction", interaction, ["all-to-all", "nearest"])
-        _settle(self, tau_ms=positive(tau_ms, "tau_ms"), interaction=kind)
+        _settle(self, tau_ms=positive(tau_ms, "tau_ms"), interaction=kind, fed_by=fed_by)
         _settle(self, jump=positive(jump, "jump"), start=non_negative(start, "start"))
+        if fed_by is not None and (kind, self.jump, self.start) != ("all-to-all", 1, 0):
+            raise InputError("a trace that is fed has only a tau_ms")
 
 
 @dataclass(frozen=True, init=False)
@@ -89,6 +97,8 @@ class TraceRule:
     traces; a number there is a time constant in ms. A `population` trace is the mean of a post trace over all post
     units. A side's spikes count for learning after its `pre_delay_ms` or `post_delay_ms`. `noise` is the standard
     deviation of an error in each update. With `consolidation`, a product may have `w_ref` in place of `w`.
+    With `prune`, a synapse that reaches the lower bound stays there. With `spread`, that share of each change also goes
+    to every synapse of the same pre unit, once in `spread_every_ms`.
 
     The rest is for quantisation. Left out, the widths are chosen to follow the formula closely, and a narrower weight
     is rounded stochastically. An all-to-all trace has room for a steady `max_rate_hz`.
@@ -107,6 +117,9 @@ class TraceRule:
     post_delay_ms: Any = 0
     noise: Any = 0
     consolidation: Consolidation | None = None
+    prune: bool = False
+    spread: Any = 0
+    spread_every_ms: Any = 10
     weight_bits: int | None = None
     trace_bits: int | None = None
     rounding: str | None = None
@@ -128,6 +141,22 @@ class TraceRule:
             _settle(self, **{group: {name: _member(group, name, value) for name, value in given.items()}})
         if len(self.traces) > MAX_TRACES:
             raise InputError(f"a rule may have at most {MAX_TRACES} traces")
+        for traces in self.pre, self.post, self.population:
+            for name, trace in traces.items():
+                if (feeder := getattr(trace, "fed_by", None)) is not None:
+                    other = traces.get(str(feeder)) if traces is not self.population else None
+                    if not isinstance(other, Trace) or other != Trace(other.tau_ms, jump=other.jump):
+                        raise InputError(
+                            f"{name} must be fed by the name of an all-to-all trace of its own side, which spikes feed "
+                            "and which starts at 0"
+                        )
+        if not isinstance(self.prune, bool):
+            raise InputError("prune must be true or false")
+        _settle(
+            self,
+            spread=non_negative(self.spread, "spread"),
+            spread_every_ms=positive(self.spread_every_ms, "spread_every_ms"),
+        )
 
         low, high = exact(self.weight_min, "weight_min"), exact(self.weight_max, "weight_max")
         weight = (low + high) / 2 if self.weight is None else exact(self.weight, "weight")
@@ -156,6 +185,13 @@ class TraceRule:
     @property
     def traces(self) -> dict[str, Trace | Window]:
         return {**self.pre, **self.post, **self.population}
+
+    def trace(self, name: str) -> Trace | Window:
+        """With its feeder itself, if it has one, in place of that one's name."""
+        trace = self.traces[name]
+        if isinstance(trace, Trace) and trace.fed_by:
+            return Trace(trace.tau_ms, fed_by=self.traces[str(trace.fed_by)])
+        return trace
 
     @property
     def weights(self) -> tuple[str, ...]:

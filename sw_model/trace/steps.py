@@ -8,7 +8,7 @@ from typing import Any
 from ..binary.steps import leak_over
 from ..compiled import like, shifted, step
 from ..draws import hashed
-from .record import NOISE_POINT, PHASE_BITS, REFERENCE_BITS, TICK_STEP
+from .record import MOST_UNSPREAD, NOISE_POINT, PHASE_BITS, REFERENCE_BITS, SPREAD_POINT, TICK_STEP
 
 _WORD = 0xFFFFFFFF
 
@@ -54,9 +54,20 @@ def random_offset(salt: int, tick: int, side: int, guard: int, stochastic: bool,
 
 
 @step
-def changed(level: Any, total: Any, guard: int, top: int) -> Any:
-    """The level after a spike whose terms and offset add up to `total`."""
-    return min(max(level + (total >> guard), 0), top)
+def changed(level: Any, total: Any, guard: int, top: int, prune: bool) -> Any:
+    """The level after a spike whose terms and offset add up to `total`. A synapse that is pruned stays at 0."""
+    return min(max(level + (total >> guard), 0), 0 if prune and not level else top)
+
+
+@step
+def local_change(level: Any, total: Any, guard: int, top: int, prune: bool) -> Any:
+    """What that spike adds to its axon's changes. The weight's bounds do not cut it."""
+    return 0 if prune and not level else min(max(total >> guard, -top), top)
+
+
+@step
+def spread_change(changes: int, spread: int) -> int:
+    return product(min(max(changes, -MOST_UNSPREAD), MOST_UNSPREAD), spread, SPREAD_POINT)
 
 
 @step

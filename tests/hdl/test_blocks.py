@@ -42,6 +42,8 @@ RECORDS = {
     "conductance, all of it": conductance.quantise(conductance.Conductance(**UNUSUAL), tick_ms=0.5),
     "consolidation": trace.quantise(presets.orchestrated(consolidation=SOON), tick_ms=1),
     "the reference on both sides, in 9 bits": trace.quantise(BOTH_SIDES, tick_ms=1),
+    "owl": trace.quantise(presets.owl(eps=0.2), tick_ms=0.025),
+    "owl-map": trace.quantise(presets.owl_map(eta=0.05, spread=0.3, spread_every_ms=0.2, prune=True), tick_ms=0.005),
     "a bias alone": history.quantise(history.SpikeHistory()),
     "4-bit weights": history.quantise(replace(random_history(6), bits=4)),
 } | {f"neurons {seed}": history.quantise(random_history(seed)) for seed in (1, 5)}
@@ -97,6 +99,15 @@ def test_verify_catches_a_fault_in_a_block(name, module, good, bad, monkeypatch)
 @pytest.mark.parametrize("rule", [presets.orchestrated(), presets.inhibitory()], ids=["excitatory", "inhibitory"])
 def test_the_orchestrated_blocks_agree_at_their_own_time_constants(rule, sim):
     assert verify(trace.quantise(rule), RECORDS["conductance"], sim=sim, rounds=1).agree
+
+
+@pytest.mark.long
+@pytest.mark.parametrize(
+    ("rule", "tick_ms"),
+    [(presets.learning_equation(), 1), (presets.owl(), 0.005), (presets.owl_map(spread=0.023), 0.005)],
+)
+def test_the_hearing_presets_agree_as_they_are(rule, tick_ms, sim):
+    assert verify(trace.quantise(rule, tick_ms=tick_ms), sim=sim, rounds=1).agree
 
 
 def test_a_block_that_is_too_large_is_refused():

@@ -80,7 +80,16 @@ def test_a_bad_file_is_refused(refused, text, cause):
     assert cause in message
 
 
-SLOWER = ("song-miller-abbott", "bcm", "dendritic-window", "short-term", "spike-history", "tetanus")
+SLOWER = (
+    "song-miller-abbott",
+    "bcm",
+    "dendritic-window",
+    "short-term",
+    "spike-history",
+    "tetanus",
+    "learning-equation",
+    "gerbil",
+)
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -95,6 +104,13 @@ SLOWER = ("song-miller-abbott", "bcm", "dendritic-window", "short-term", "spike-
 )
 def test_experiments_hold(name, quick, seed):
     assert [check for check in reproduce(name, quick=quick, seed=seed).checks if not check.holds] == []
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("name", ["owl", "owl-map"])
+def test_the_owl_s_experiments_hold(name, seed):
+    assert [check for check in reproduce(name, quick=True, seed=seed).checks if not check.holds] == []
 
 
 @pytest.mark.parametrize("name", ["synchrony", "pattern-completion"])
