@@ -1,6 +1,5 @@
 """Time differences between the ears, and measures of what neurons have learned about them."""
 
-from copy import deepcopy
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -27,7 +26,7 @@ def itd_ms(azimuth_deg: ArrayLike, head_cm: Number) -> Floats:
 
 def mean_phasor(times_ms: ArrayLike, frequency_hz: Number, weights: ArrayLike = 1, axis: int | None = None) -> NDArray:
     """The weighted mean of exp(i omega t). It is 0 where there is nothing to take the mean of."""
-    turns = np.exp(2j * np.pi * float(positive(frequency_hz, "frequency_hz")) / 1000 * as_written(times_ms, "times_ms"))
+    turns = np.exp(1j * _omega(frequency_hz) * as_written(times_ms, "times_ms"))
     turns, shares = np.broadcast_arrays(turns, as_written(weights, "weights"))
     return (turns * shares).sum(axis) / np.maximum(np.abs(shares).sum(axis), 1e-300)
 
@@ -39,14 +38,18 @@ def vector_strength(times_ms: ArrayLike, frequency_hz: Number) -> float:
 
 def order(weights: ArrayLike, delays_ms: ArrayLike, frequency_hz: Number) -> tuple[float, float]:
     """From weights as [axon][neuron]: how well the delays' phases agree, within a neuron and over all."""
-    delays = as_written(delays_ms, "delays_ms").reshape(-1, 1)
-    local, whole = (np.abs(mean_phasor(delays, frequency_hz, weights, axis)) for axis in (0, None))
-    return float(local.mean()), float(whole)
+    shares, delays = (np.column_stack([as_written(each, "weights and delays_ms")]) for each in (weights, delays_ms))
+    if delays.shape not in (shares.shape, (len(shares), 1)):
+        raise InputError(
+            f"give a delay for each axon or for each weight; the shapes are {shares.shape} and {delays.shape}"
+        )
+    local, together = (np.abs(mean_phasor(delays, frequency_hz, shares, axis)) for axis in (0, None))
+    return float(local.mean()), float(together)
 
 
 def tuning_curves(network: Network, cells: Group, itds_ms: ArrayLike, *, seconds: Number = 1) -> Floats:
     """Rates in Hz as [itd][cell], from so long at each. They are of a copy of the network that does not learn."""
-    copy, itds = deepcopy(network), np.ravel(as_written(itds_ms, "itds_ms"))
+    copy, itds = network.copy(), np.ravel(as_written(itds_ms, "itds_ms"))
     if not (tones := [each for each in copy.groups if isinstance(each, Tone)]):
         raise InputError("the network has no tone")
     for each in copy.projections:
@@ -66,32 +69,45 @@ def tuning_curves(network: Network, cells: Group, itds_ms: ArrayLike, *, seconds
 
 
 def best_itds(curves: ArrayLike, itds_ms: ArrayLike, frequency_hz: Number) -> Floats:
-    """The peak of each curve's fundamental, within half a period of 0. The `itds_ms` must cover one period evenly."""
-    phasors = mean_phasor(
-        np.reshape(itds_ms, (-1, 1)), frequency_hz, np.reshape(curves, (np.size(itds_ms), -1)), axis=0
+    """For curves as [itd][cell]: the peak of the cosine that fits each best, within half a period of 0."""
+    rates, itds, omega = (
+        np.column_stack([as_written(curves, "curves")]),
+        np.ravel(as_written(itds_ms, "itds_ms")),
+        _omega(frequency_hz),
     )
-    return np.angle(phasors) / (2 * np.pi) * 1000 / float(frequency_hz)
+    if len(rates) != len(itds):
+        raise InputError(f"there are {len(itds)} time differences, and the curves have {len(rates)} values")
+    (_, cosine, sine), _, rank, _ = np.linalg.lstsq(
+        np.c_[np.ones(len(itds)), np.cos(omega * itds), np.sin(omega * itds)], rates
+    )
+    if rank < 3:
+        raise InputError("the time differences must be at three or more phases of the tone")
+    return np.arctan2(sine, cosine) / omega
 
 
 def population_vector(counts: ArrayLike, preferred_ms: ArrayLike, frequency_hz: Number) -> Floats:
-    """The time difference that cells with these evenly spread preferences vote for, from counts as [trial][cell]."""
+    """The time difference that cells with these preferences vote for, from counts as [trial][cell].
+
+    Where the preferences are not spread evenly, that is allowed for.
+    """
     return best_itds(np.transpose(counts), preferred_ms, frequency_hz)
 
 
-def train(network: Network, synapses: Traced, *, seconds: int) -> None:
-    """Run, and silence each unit of the synapses' tone once all of its own are pruned. That only saves time.
+def _omega(frequency_hz: Number) -> float:
+    """Radians a millisecond."""
+    return 2 * np.pi * float(positive(frequency_hz, "frequency_hz")) / 1000
 
-    The tone must have no other projection.
-    """
+
+def train(network: Network, synapses: Traced, *, seconds: int) -> None:
+    """Run, and meanwhile silence the units whose synapses are all pruned, if that changes nothing."""
     tone, pre = synapses.pre, synapses.pairs[0]
-    if (
-        not isinstance(tone, Tone)
-        or not synapses.record.prune
-        or sum(each.pre is tone for each in network.projections) > 1
-    ):
-        raise InputError(
-            "train is for the one projection of a tone, under a rule that prunes; otherwise use network.run"
-        )
-    for start in range(0, whole(seconds, "seconds", 0, 10**9), _STRETCH_S):
-        network.run(seconds=min(_STRETCH_S, seconds - start))
-        tone.rate_hz = tone.rate_hz * (np.bincount(pre, synapses.levels.ravel(), len(tone)) > 0)
+    if not isinstance(tone, Tone) or not isinstance(synapses, Traced):
+        raise InputError("train is for trace synapses from a tone; otherwise use network.run")
+    alone, rate_hz = sum(each.pre is tone for each in network.projections) == 1, tone.rate_hz
+    try:
+        for start in range(0, whole(seconds, "seconds", 0, 10**9), _STRETCH_S):
+            if alone and synapses.record.prune and not synapses.record.weight_min:
+                tone.rate_hz = rate_hz * (np.bincount(pre, synapses.levels.ravel(), len(tone)) > 0)
+            network.run(seconds=min(_STRETCH_S, seconds - start))
+    finally:
+        tone.rate_hz = rate_hz

@@ -1,8 +1,8 @@
 """Long runs that save as they go, and go on from there after being killed."""
 
 import hashlib
+import json
 import logging
-import pickle
 import threading
 import time
 from collections.abc import Callable
@@ -59,8 +59,10 @@ class Resumable:
         with the network, so whatever it wants to keep goes there.
         """
         parts = [(part.name, part.definition()) for part in [*network.groups, *network.projections]]
-        identity = pickle.dumps((parts, network.clock, network.state_digest(), network.notes, seconds))
-        path = self._folder / f"unfinished-{hashlib.sha256(identity).hexdigest()[:12]}.npz"
+        identity = json.dumps(
+            [parts, vars(network.clock), network.state_digest(), network.notes, seconds], default=_text
+        )
+        path = self._folder / f"unfinished-{hashlib.sha256(identity.encode()).hexdigest()[:12]}.npz"
         start, stop, saved = network.time_ms, network.time_ms + 1000 * seconds, time.monotonic()
         self._done_ms[path] = 0
         if path.exists():
@@ -82,3 +84,8 @@ class Resumable:
                 saved = time.monotonic()
             if stopping:
                 raise CancelledError
+
+
+def _text(value: Any) -> str:
+    """The same for a number or an array whether it was made or loaded."""
+    return hashlib.sha256(np.asarray(value, float).tobytes()).hexdigest()

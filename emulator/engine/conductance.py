@@ -40,6 +40,7 @@ def update_conductance(group: Any, now: int) -> None:
 def _membranes(group: Any, cells: Any, now: int) -> None:
     """In several short loops, since one long one would run out of vector registers."""
     size, flags, saturations = group.size, view(group.flags, group.size, uint8), int32(0)
+    most = int32(cells.most)
     excitatory, inhibitory = view(group.input, size, int32), view(group.input + 4 * size, size, int32)
 
     ampa, nmda, share = view(cells.ampa, size, int32), view(cells.nmda, size, int32), int32(cells.ampa_share)
@@ -48,8 +49,9 @@ def _membranes(group: Any, cells: Any, now: int) -> None:
     for unit in range(size):
         fast = refilled(ampa[unit], excitatory[unit], *of_ampa)
         lasting = int32(nmda[unit] + decay(int32(fast - nmda[unit]), *of_nmda))
-        ampa[unit], nmda[unit], excitatory[unit] = fast, lasting, excitation(fast, lasting, share, of_ampa[1][0])
-        saturations = int32(saturations + (fast == LIMIT))
+        opened = min(excitation(fast, lasting, share, of_ampa[1][0]), most)
+        ampa[unit], nmda[unit], excitatory[unit] = fast, lasting, opened
+        saturations = int32(saturations + ((fast == LIMIT) | (opened == most)))
 
     gaba, adaptation = view(cells.gaba, size, int32), view(cells.adaptation, size, int32)
     slow = view(cells.slow_adaptation, size, int32)
@@ -58,9 +60,9 @@ def _membranes(group: Any, cells: Any, now: int) -> None:
     for unit in range(size):
         shunt = refilled(gaba[unit], inhibitory[unit], *of_gaba)
         adapted = int32(adaptation[unit] - lost(adaptation[unit], *of_adaptation))
-        total = min(int32(shunt + adapted + (slow[unit] >> SLOW_BITS)), int32(LIMIT))
+        total = min(int32(shunt + adapted + (slow[unit] >> SLOW_BITS)), most)
         gaba[unit], adaptation[unit], inhibitory[unit] = shunt, adapted, total
-        saturations = int32(saturations + (total == LIMIT))
+        saturations = int32(saturations + (total == most))
 
     v, rise, threshold = view(cells.v, size, int32), view(cells.rise, size, int32), int32(cells.threshold)
     of_v = int32(cells.rest), int32(cells.span), int32(cells.rate), int32(cells.shift), dither(now, SHARE_BITS)

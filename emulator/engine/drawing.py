@@ -90,7 +90,7 @@ def draw_locked(
                 ready = times[place] + dead * cycles
                 steady = _rescaled(shares, ready) - cycles / chances[unit] * math.log(uniform(key, unit, draw))
                 now = max(_rescaled(phases, min(steady, 2.0**40)), ready)
-                tick = int((now - origins[burst, uint32(ears[unit])]) * period + 0.5)
+                tick = int(min((now - origins[burst, uint32(ears[unit])]) * period + 0.5, every))
                 if tick < every:
                     if count < len(keys):
                         keys[uint32(count)] = burst * every + tick << UNIT_BITS | unit

@@ -65,7 +65,7 @@ HISTORY = _fields(
 )
 
 CONDUCTANCE = _fields(
-    *("span", "rest", "reset", "threshold", "threshold_rise", "ampa_share", "rate", "shift"),
+    *("span", "most", "rest", "reset", "threshold", "threshold_rise", "ampa_share", "rate", "shift"),
     *("adaptation_jump", "slow_adaptation_jump"),
     *(f"{name}_{part}" for name in DECAYING for part in ("rate", "shift")),
     *("v", "rise", "ampa", "nmda", "gaba", "adaptation", "slow_adaptation"),  # @int32

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from copy import deepcopy
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -337,6 +338,10 @@ class Network:
                 for start in range(0, values.size, 2**20):
                     digest.update(values.reshape(-1)[start : start + 2**20].astype("<i8").tobytes())
         return digest.hexdigest()
+
+    def copy(self) -> "Network":
+        """Another that goes on from here, with no recorders."""
+        return deepcopy(self, {id(self._recorders): []})
 
     def save(self, path: str | Path) -> None:
         """Write the whole network, all at once or not at all. Recorders are not part of it."""

@@ -44,6 +44,9 @@ class ConductanceNeuron(Generated):
             value = state[name]
             return now[clock].named(f"{name}_left", (value - now[clock].lost(value, decays[name]))[: len(value)])
 
+        def capped(total: Value) -> Value:
+            return Mux(total > record.most, record.most, total)
+
         def top(value: Value, clock: int) -> Value:
             return now[clock].named("top", (value + now[clock].first[-DROPPED_BITS:]).shift_right(DROPPED_BITS))
 
@@ -53,12 +56,14 @@ class ConductanceNeuron(Generated):
         ]
         followed = nmda.eq(nmda + now[1].lost(now[1].named("gap", ampa - nmda), decays["nmda"]))
         share = top(flow.at(Timed(ampa, 1), 2) - nmda, 2) * record.ampa_share
-        mixed = top(nmda + share.shift_right(SHARE_BITS - DROPPED_BITS), 2)[: _BITS + 2 - DROPPED_BITS].as_signed()
+        mixed = top(capped(nmda + share.shift_right(SHARE_BITS - DROPPED_BITS)), 2)[
+            : _BITS + 2 - DROPPED_BITS
+        ].as_signed()
         excitation = flow.at(Timed(mixed, 2), 3)
 
         adapted = {name: left(name, 3) for name in ("adaptation", "slow_adaptation") if name in decays}
         slow = adapted["slow_adaptation"][SLOW_BITS:] if record.slow_adaptation else 0
-        inhibition = top(_limited(flow.at(Timed(gaba, 1), 3) + adapted["adaptation"] + slow), 3)
+        inhibition = top(capped(flow.at(Timed(gaba, 1), 3) + adapted["adaptation"] + slow)[:_BITS], 3)
         up, down = excitation * top((record.span - self.v)[:_BITS], 3), inhibition * top(self.v, 3)
         pull = (record.rest - self.v + up - down + now[3].second[-SHARE_BITS:])[SHARE_BITS:32].as_signed()
         moved = now[3].named("moved", self.v + rounded(pull * record.rate, record.shift, 31))

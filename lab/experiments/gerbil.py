@@ -4,7 +4,6 @@ The idea is Leibold and van Hemmen's (2005). We have no published parameters, an
 """
 
 from concurrent.futures import ThreadPoolExecutor
-from copy import deepcopy
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -71,7 +70,7 @@ def learn(seed: int, head_cm: float, *, inhibition_learns: bool = True) -> Popul
     network["inhibition"].learning = inhibition_learns
     network.run(seconds=SECONDS, threads=1)
 
-    blocked = deepcopy(network)
+    blocked = network.copy()
     blocked["inhibition"].weights = 0
     curves = {
         name: tuning_curves(each, cells, ITDS_MS, seconds=0.4)

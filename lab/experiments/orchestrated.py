@@ -1,6 +1,5 @@
 """Hebbian, heterosynaptic, transmitter-induced and slow plasticity together form memories that stay."""
 
-from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -78,7 +77,7 @@ def after_new_images(runs: Resumable, network: Network, given: Parameters, learn
 
 def remember(runs: Resumable, given: Parameters, seed: int, phases: list[Phase], *, overwrite: bool) -> Memory:
     network, learning = present(runs, assembly_network(given, seed), given, phases[0], SHAPES, given.extra_hz)
-    overwritten = after_new_images(runs, deepcopy(network), given, learning) if overwrite else None
+    overwritten = after_new_images(runs, network.copy(), given, learning) if overwrite else None
     for phase in phases[1:-1]:
         network = present(runs, network, given, phase, SHAPES, given.extra_hz)[0]
     network, cued = present(runs, network, given, phases[-1], cues(seed), given.cue_hz)

@@ -163,7 +163,7 @@ def maximise(likelihood: Likelihood, start: Floats) -> Floats:
 
 
 def maximise_with_evidence(likelihood: Likelihood, start: Floats, chosen: list[bool]) -> tuple[Likelihood, Floats]:
-    """Also raise the penalty of the `chosen` columns to where the data make it most probable (MacKay 1992).
+    """Also raise the penalty of the `chosen` columns to where the data make it most probable, which is its evidence.
 
     That is worked out on the parabola about the best weights, and then those are found again.
     """

@@ -30,7 +30,10 @@ _LONGEST_TICKS = 10**6
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class ConductanceRecord(Levels):
-    """`scale` is the levels in a unit of conductance, and `per_mv` those of v in a millivolt."""
+    """`scale` is the levels in a unit of conductance, and `per_mv` those of v in a millivolt.
+
+    Excitation and inhibition each saturate at `most`, below which Euler's method is stable.
+    """
 
     per_mv: Fraction
     span: int
@@ -38,6 +41,7 @@ class ConductanceRecord(Levels):
     reset: int
     threshold: int
     threshold_rise: int
+    most: int
     ampa_share: int
     adaptation: int
     slow_adaptation: int
@@ -81,6 +85,7 @@ def quantise(neuron: Conductance, *, tick_ms: Number = 0.1) -> ConductanceRecord
         scale=2.0**POINT,
         per_mv=per_mv,
         span=span,
+        most=min(math.floor(2**POINT / share * Fraction(2, 3)), LIMIT),
         **{name: nearest((getattr(neuron, f"{name}_mv") - low) * per_mv) for name in ("rest", "reset", "threshold")},
         **{
             name: int(Levels(scale=scale).levels(float(getattr(neuron, name)), name))

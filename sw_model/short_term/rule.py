@@ -16,7 +16,7 @@ from ..errors import InputError, unknown
 from ..quantities import Number, non_negative, positive, show, whole
 from ..ticks import as_written
 
-# U, D and F: Tsodyks, Pawelzik and Markram 1998, Neural Comput 10:821; Maass, Natschläger and Markram 2002, 14:2531.
+# U, D and F: Tsodyks, Pawelzik and Markram 1998, and Maass, Natschläger and Markram 2002.
 SHORT_TERM_SETS = {
     "depressing": (0.5, 800, 0),
     "facilitating": (0.03, 130, 530),

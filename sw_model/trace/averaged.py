@@ -46,6 +46,7 @@ class LearningEquation:
     k3: float
     q: Floats
     bounds: tuple[float, float]
+    prune: bool
 
     @property
     def matrix(self) -> Floats:
@@ -78,7 +79,10 @@ class LearningEquation:
         from scipy.linalg import expm
 
         size, times = len(self.q), np.ravel(as_written(times_s, "times_s"))
-        weights, course = np.r_[np.broadcast_to(as_written(start, "start"), size), 1], []
+        (low, high), first = self.bounds, as_written(start, "start")
+        if first.shape not in ((), (size,)) or not ((first >= low) & (first <= high)).all():
+            raise InputError(f"start must be one weight or {size}, from {low:g} to {high:g}")
+        weights, course = np.r_[np.broadcast_to(first, size), 1], []
         if not (np.isfinite(times).all() and (np.diff(times, prepend=0) >= 0).all()):
             raise InputError("times_s must be 0 or more, and in rising order")
         affine = np.block([[self.matrix, np.full((size, 1), self.k1)], [np.zeros((1, size + 1))]])
@@ -87,7 +91,9 @@ class LearningEquation:
             steps = int(length / longest) + 1
             advance = expm(affine * length / steps)
             for _ in range(steps):
-                weights[:-1] = (advance[:-1] @ weights).clip(*self.bounds)
+                weights[:-1] = (advance[:-1] @ weights).clip(
+                    low, np.where(self.prune & (weights[:-1] == low), low, high)
+                )
             course.append(weights[:-1].copy())
         return np.array(course)
 
@@ -116,6 +122,8 @@ def learning_equation(
     depths, phases = as_written(modulation_hz, "modulation_hz"), as_written(phase, "phase")
     if not {depths.shape, phases.shape} <= {(), (size,)} or (depths.any() and not omega):
         raise InputError(f"modulation_hz and phase must each be one number or {size}, and need a frequency_hz")
+    if not (np.abs(depths) <= rate).all():
+        raise InputError("modulation_hz may be at most rate_hz, or a rate would be negative")
     if not callable(epsp):
         tau = float(positive(epsp, "epsp")) / 1000
         epsp = lambda t: t * np.exp(-t / tau) / tau**2  # noqa: E731
@@ -135,6 +143,7 @@ def learning_equation(
         k3=float(rate * response @ learned),
         q=np.outer(waves * (learned @ turns), np.conj(waves * (response * widths @ turns))).real / 2,
         bounds=(float(rule.weight_min), float(rule.weight_max)),
+        prune=rule.prune,
     )
 
 

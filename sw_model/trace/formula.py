@@ -67,6 +67,8 @@ def updates(rule: TraceRule, pre_ms: ArrayLike, post_ms: ArrayLike) -> tuple[Flo
 def weights(rule: TraceRule, pre_ms: ArrayLike, post_ms: ArrayLike) -> tuple[Floats, Floats]:
     """The time of each update of one synapse, and the weight after it. The noise is left out."""
     times, *changes = updates(rule, pre_ms, post_ms)
+    if rule.spread and len(times):  # one more, of nothing, for the last changes to spread
+        times, changes = np.r_[times, times[-1] + float(rule.spread_every_ms)], [np.r_[each, 0] for each in changes]
     low, high, course = float(rule.weight_min), float(rule.weight_max), [float(rule.weight)]
     slow = rule.consolidation
     reference = float(slow.start) if slow else 0

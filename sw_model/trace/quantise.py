@@ -83,6 +83,11 @@ def quantise(rule: TraceRule, *, tick_ms: Number = 0.1) -> TraceRecord:
     if max(delays) > MAX_WINDOW_TICKS // 2:
         raise InputError(f"a learning delay may be at most {MAX_WINDOW_TICKS // 2:,} ticks")
     for name, asked, ticks in zip(SIDES, rule.delays_ms, delays, strict=True):
+        if abs(ticks * tick_ms - asked) > asked / 4:
+            raise InputError(
+                f"{name}_delay_ms = {show(asked)} would become {show(ticks * tick_ms)}, which is another window; use "
+                f"tick_ms = {show(asked)} or a fraction of it"
+            )
         report += [(f"{name}_delay_ms", show(asked), show(ticks * tick_ms), f"{ticks} ticks")] * bool(asked)
     in_noise = 2 ** (guard + NOISE_POINT) / NOISE_DEVIATION / float(step)
     noise = round(rule.noise * in_noise)

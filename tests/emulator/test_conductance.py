@@ -52,7 +52,7 @@ NEURONS = [
 
 
 @pytest.mark.parametrize("neuron", NEURONS)
-@pytest.mark.parametrize("weights", [(0.1, 0.05), (0.002, 0), (3, 8)], ids=["usual", "faint", "huge"])
+@pytest.mark.parametrize("weights", [(0.1, 0.05), (0.002, 0), (2, 4)], ids=["usual", "faint", "huge"])
 def test_below_threshold_v_follows_its_equation(neuron, weights):
     (v, spikes), (expected, _) = driven(replace(neuron, threshold_mv=-5), weights)
     assert not len(spikes)
@@ -83,6 +83,15 @@ def test_input_past_the_range_saturates_and_is_counted():
     gaba = network.record(cell, "gaba")
     network.run(ms=0.1)
     assert (gaba.values.item(), cell.saturations) == (pytest.approx(128), 1)
+
+
+def test_a_long_tick_does_not_make_an_inhibited_neuron_fire():
+    network = Network(tick_ms=2)
+    inputs, cell = network.poisson(200, rate_hz=20), network.conductance(1)
+    network.connect(inputs, cell, weight=0.5, receptor="inhibitory")
+    network.connect(inputs, cell, weight=0.1)
+    network.run(seconds=2)
+    assert (cell.spike_count, cell.saturations > 0) == (0, True)
 
 
 def test_threads_pieces_and_checkpoints_change_nothing(tmp_path, monkeypatch):

@@ -47,26 +47,31 @@ def test_heads_and_measures_by_hand():
     assert hearing.vector_strength([0, 1.25], 1000) == pytest.approx(np.sqrt(0.5))
     assert hearing.vector_strength([], 1000) == 0
     assert hearing.order(np.eye(2), [1, 1.5], 1000) == pytest.approx((1, 0))
-    itds = np.arange(8) / 8
+    assert hearing.order([1, 0] * 4, np.arange(8) / 4, 2000) == pytest.approx((1, 1))
+    assert hearing.order(np.ones((2, 2)), [[0, 0.5], [1, 1.5]], 1000) == pytest.approx((1, 0))
+    itds = np.linspace(-0.5, 0.5, 9)
     assert hearing.best_itds(5 + np.cos(2 * np.pi * (itds + 0.2)), itds, 1000) == pytest.approx([-0.2])
 
 
-def test_a_coincidence_detector_is_tuned_to_its_delays():
+def test_a_coincidence_detector_is_tuned_to_its_delays(tmp_path):
     network = Network(tick_ms=0.005)
     tone, cell = network.tone(80, frequency_hz=2000, ear=[0, 1] * 40), network.lif(1, tau_ms=0.1, tau_syn_ms=0.1)
     network.connect(tone, cell, weight=0.1, delay_ms=[1, 1.15] * 40)
+    spikes = network.record_spikes(cell, path=tmp_path / "spikes.npy")
     itds, digest = np.arange(10) / 20, network.state_digest()
     assert hearing.best_itds(hearing.tuning_curves(network, cell, itds, seconds=0.3), itds, 2000) == pytest.approx(
         [0.15], abs=0.01
     )
     assert (network.time_ms, network.state_digest()) == (0, digest)
+    assert len(spikes) == len(np.load(tmp_path / "spikes.npy")) == 0
 
 
 def test_silencing_pruned_inputs_changes_no_weight():
     plain, silenced = (owl_network(0, 2000, eps=0.2) for _ in range(2))
     plain.run(seconds=6)
     hearing.train(silenced, silenced["synapses"], seconds=6)
-    assert 0 < np.count_nonzero(silenced["tone"].rate_hz) < 300
+    assert silenced["tone"].spike_count < 0.9 * plain["tone"].spike_count
+    assert silenced["tone"].rate_hz.all()
     assert (plain["synapses"].levels == silenced["synapses"].levels).all()
 
 
@@ -105,6 +110,10 @@ def test_a_pruned_synapse_never_comes_back():
         network.run(ms=5)
         assert synapse.weights.item() == pytest.approx(expected, abs=1e-6)
         assert formula.weight_change(TraceRule(**rule, prune=prune), [1, 2], [3, 4]) == pytest.approx(expected - 0.5)
+
+
+def test_the_formula_has_the_last_spread():
+    assert formula.weight_change(presets.pair(spread=0.5), [11], [15]) == pytest.approx(1.5 * 0.01 * np.exp(-4 / 20))
 
 
 def plain_map(pre, post, delays, spread, prune, ticks):
@@ -200,9 +209,10 @@ def test_threads_pieces_and_checkpoints_change_nothing(tmp_path, monkeypatch):
         (lambda net: net.tone(2, frequency_hz=500, itd_ms=[]), "one for each burst"),
         (lambda net: net.connect(net.lif(2), net.lif(3), weight=1, synapse_delay_ms=[1, 2]), r"of shape \(2, 3\)"),
         (
-            lambda net: net.connect(net.lif(2), net.lif(3), weight=1, rule=presets.owl(spread=0.1, weight_bits=8)),
+            lambda net: net.connect(net.lif(2), net.lif(3), weight=1, rule=presets.pair(spread=0.1, weight_bits=8)),
             "wide weights",
         ),
+        (lambda net: net.connect(net.lif(2), net.lif(3), weight=1, rule=presets.owl()), "use tick_ms = 0.05 or"),
     ],
 )
 def test_mistakes_are_refused(call, message):

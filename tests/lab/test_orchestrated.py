@@ -3,25 +3,35 @@ import time
 import numpy as np
 import pytest
 
-from hebbit.emulator.network import Network
+from hebbit.emulator.network import Network, ShortTerm
 from hebbit.lab import resumable
 from hebbit.lab.experiments import orchestrated, reproduce
 from hebbit.lab.experiments.assemblies import SETS, cues, receptive_fields, shapes
 from hebbit.lab.experiments.presentations import Phase, present
 from hebbit.lab.resumable import Resumable
+from hebbit.sw_model.trace import presets
 
 
 def small(seed=0):
     network = Network(tick_ms=1, seed=seed)
     inputs, cells = network.poisson(4, rate_hz=0, name="input"), network.lif(4, name="e")
-    network.connect(inputs, cells, pairs=(range(4), range(4)), weight=2)
+    network.connect(
+        inputs,
+        cells,
+        pairs=(range(4), range(4)),
+        weight=1.5, rule=presets.orchestrated(a=0, beta=0, weight=1),
+        short_term=ShortTerm(use=1),
+    )
     return network
 
 
 def shown(folder, network=None, progress=None):
-    runs = Resumable(folder, 60, progress)
-    arguments = network or small(), SETS["2018"], Phase(60, 1, 2, 1), list(np.eye(4, dtype=bool)), 300
-    return runs.together(lambda: present(runs, *arguments))[0]
+    """Two phases."""
+    runs, arguments = (
+        Resumable(folder, 80, progress),
+        (SETS["2018"], Phase(40, 1, 2, 1), list(np.eye(4, dtype=bool)), 300),
+    )
+    return runs.together(lambda: present(runs, present(runs, network or small(), *arguments)[0], *arguments))[0]
 
 
 def test_presentations_count_each_cell_during_and_after_its_image(tmp_path):
@@ -33,18 +43,18 @@ def test_presentations_count_each_cell_during_and_after_its_image(tmp_path):
 
 
 def test_a_run_that_is_cut_short_goes_on_to_the_same_result(tmp_path, monkeypatch, caplog):
-    def fail_halfway(fraction):
-        if fraction > 0.5:
+    def fail_in_the_second_phase(fraction):
+        if fraction > 0.75:
             raise MemoryError
 
     monkeypatch.setattr(resumable, "SAVE_EVERY_S", 0)
     with pytest.raises(MemoryError):
-        shown(tmp_path, progress=fail_halfway)
+        shown(tmp_path, progress=fail_in_the_second_phase)
     shown(tmp_path, small(seed=1))
-    assert len(list(tmp_path.iterdir())) == 1 and not caplog.messages
+    assert len(list(tmp_path.iterdir())) == 2 and not caplog.messages
 
     (resumed, again), (network, first) = shown(tmp_path), shown(tmp_path)
-    assert [message[:18] for message in caplog.messages] == ["Going on from 32 s"]
+    assert [message[:18] for message in caplog.messages] == ["Going on from 40 s", "Going on from 62 s"]
     assert resumed.state_digest() == network.state_digest()
     assert (again.counts == first.counts).all() and (again.spikes == first.spikes).all()
     assert not list(tmp_path.iterdir())
