@@ -1,6 +1,5 @@
 """Time differences between the ears, and measures of what neurons have learned about them."""
 
-
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 

@@ -35,7 +35,8 @@ class Row:
 def learn(seed: int, neurons: int, seconds: int, spread: float) -> Row:
     """The left ear's axons run along the row one way, and the right ear's the other."""
     network, random, ear = Network(tick_ms=0.005, seed=seed), np.random.default_rng(seed), np.repeat([0, 1], AXONS)
-    delays, along = random.uniform(2.5, 3.17, len(ear)), APART_MS * np.arange(neurons)
+    # The delays cover two periods evenly. Drawn at random they would favour one phase, for all the neurons alike.
+    delays, along = np.tile(2.5 + 2 * PERIOD_MS * np.arange(AXONS) / AXONS, 2), APART_MS * np.arange(neurons)
     itds, phases = random.uniform(-0.5, 0.5, (2, 10 * seconds)) * [[PERIOD_MS], [2 * np.pi]]
     tone = network.tone(len(ear), frequency_hz=FREQUENCY_HZ, ear=ear, itd_ms=itds, phase=phases)
     cells, rule = network.lif(neurons, tau_ms=TAU_MS, tau_syn_ms=TAU_MS), presets.owl_map(eta=ETA, spread=spread)
@@ -59,7 +60,7 @@ def in_line(row: Row) -> float:
 
 
 def experiment(*, quick: bool, seed: int) -> Findings:
-    neurons, seconds = (10, 150) if quick else (30, 300)
+    neurons, seconds = (10, 110) if quick else (30, 150)
     with ThreadPoolExecutor() as pool:  # what spreads to each synapse, from all the others, is the same in any row
         alone, spread = pool.map(partial(learn, seed, neurons, seconds), [0, 0.7 / neurons])
     checks = [

@@ -19,7 +19,8 @@ def small(seed=0):
         inputs,
         cells,
         pairs=(range(4), range(4)),
-        weight=1.5, rule=presets.orchestrated(a=0, beta=0, weight=1),
+        weight=1.5,
+        rule=presets.orchestrated(a=0, beta=0, weight=1),
         short_term=ShortTerm(use=1),
     )
     return network
