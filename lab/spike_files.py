@@ -1,4 +1,4 @@
-"""Users' spike files: tables with a header, NEST's, Auryn's, and bare columns. A time unit is never guessed."""
+"""Users' spike files: tables, NEST's, Auryn's, NumPy's, NWB and SONATA. A time unit is never guessed."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -8,16 +8,19 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from ..emulator.spikes import Spikes, is_whole
+from ..emulator.spikes import Spikes, as_ids, is_whole
 from ..sw_model.errors import InputError, located
+from ..sw_model.ticks import as_written
+from .spike_arrays import HDF5, NUMPY, Columns, read_hdf5, read_numpy
 from .tables import Table, read_table, time_unit_named
 
 Paths = str | Path | Iterable[str | Path]
 
 _TIME = re.compile(r"(?:(?:spike_?)?(?:t|times?|time_?stamps?)|spikes?(?=_[mu]?s$))(?:_(?:in_)?(?P<unit>[a-z]+))?")
 _ID = re.compile(
-    r"(?:(?:unit|neuron|cell|sender|node|cluster|channel|source)s?(?:_?(?:ids?|index|no|number))?|g?ids?|i)"
+    r"(?:(?:unit|neuron|cell|sender|node|cluster|channel|source)s?(?:_?(?:ids?|index|no|number))?|g?ids?|indices|i)"
 )
+_TRIAL = re.compile("(trial|sweep)s?(_?(id|index|no|number))?")
 
 # Formats with no header, by their file ending: the columns of the id and the time, and the time unit.
 _FORMATS = {".gdf": (0, 1, "ms"), ".ras": (1, 0, "s")}
@@ -27,8 +30,9 @@ _FORMATS = {".gdf": (0, 1, "ms"), ".ras": (1, 0, "s")}
 class _File:
     path: Path
     times: NDArray[np.float64]
-    ids: NDArray[np.float64] | None
+    ids: NDArray | None
     time_unit: str | None  # if the file says
+    units: NDArray | None = None  # if it lists them
 
 
 def read_spikes(paths: Paths, *, time_unit: str | None = None) -> Spikes:
@@ -70,11 +74,18 @@ def _joined(files: list[_File], time_unit: str | None) -> Spikes:
     if filled[0].ids is None:  # each file is a unit
         ids = np.repeat(np.arange(len(files)), [len(file.times) for file in files])
         return Spikes(times, ids, time_unit=units.pop(), units=np.arange(len(files)))
-    return Spikes(times, np.concatenate([file.ids for file in filled if file.ids is not None]), time_unit=units.pop())
+    ids = np.concatenate([file.ids for file in filled if file.ids is not None])
+    listed = [file.units for file in files if file.units is not None]
+    return Spikes(times, ids, time_unit=units.pop(), units=np.union1d(ids, np.concatenate(listed)) if listed else None)
 
 
 def _read(path: Path) -> _File:
+    name, _, population = path.name.rpartition(":")
     with located(path):
+        if Path(name).suffix.lower() in HDF5:
+            return _from_arrays(path, read_hdf5(path.with_name(name), population))
+        if path.suffix.lower() in HDF5 + NUMPY:
+            return _from_arrays(path, read_hdf5(path, None) if path.suffix.lower() in HDF5 else read_numpy(path))
         table = read_table(path, is_header=lambda names: any(map(_TIME.fullmatch, names)))
         if table.header:
             id_column, time_column, unit = _named_columns(table, table.header)
@@ -94,7 +105,24 @@ def _read(path: Path) -> _File:
         return _File(path, times, ids[0] if ids else None, unit)
 
 
-def _named_columns(table: Table, header: list[str]) -> tuple[int | None, int, str | None]:
+def _from_arrays(path: Path, columns: Columns) -> _File:
+    names = list(columns.arrays)
+    if not any(map(_TIME.fullmatch, names)):
+        raise InputError(f"none of its arrays ({', '.join(names[:10])}) is the times; call them id and time_ms")
+    id_place, time_place, unit = _places(names)
+    times = as_written(columns.arrays[names[time_place]], names[time_place])
+    ids = None if id_place is None else as_ids(as_written(columns.arrays[names[id_place]], "ids"), names[id_place])
+    if times.ndim != 1 or (ids is not None and ids.shape != times.shape):
+        raise InputError("the times and the ids must be flat arrays of one length, named as in id and time_ms")
+    if not np.isfinite(times).all():
+        raise InputError(f"spike {np.argmin(np.isfinite(times))} has no finite time")
+    if trials := [name for name in filter(_TRIAL.fullmatch, names) if len(np.unique(columns.arrays[name])) > 1]:
+        raise InputError(f"it has more than one {trials[0]}; give one, or put all on one time axis")
+    return _File(path, times, ids, unit, columns.units)
+
+
+def _places(header: list[str]) -> tuple[int | None, int, str | None]:
+    """Of the ids and the times among these names, and the time unit."""
     ids = [index for index, name in enumerate(header) if _ID.fullmatch(name)]
     times = [index for index, name in enumerate(header) if _TIME.fullmatch(name)]
     for kind, columns in ("unit", ids), ("time", times):
@@ -102,15 +130,19 @@ def _named_columns(table: Table, header: list[str]) -> tuple[int | None, int, st
             raise InputError(f"{' and '.join(header[index] for index in columns)} could each be the {kind}; keep one")
     if not ids and (others := [name for name in header if name and not _TIME.fullmatch(name)]):
         raise InputError(f"no column names the unit; call it id, or remove {', '.join(others)} if there is one unit")
+    spelling = next(match["unit"] or "" for match in map(_TIME.fullmatch, header) if match)
+    return (ids[0] if ids else None), times[0], time_unit_named(spelling) if spelling else None
+
+
+def _named_columns(table: Table, header: list[str]) -> tuple[int | None, int, str | None]:
+    places = _places(header)
     if "sender" in header and len(header) > 2:
         raise InputError(f"with {', '.join(header[2:])}, it is a NEST multimeter's file or the like, and not spikes")
     for index, name in enumerate(header):
-        if re.fullmatch("(trial|sweep)(_?(id|index|no|number))?", name):
+        if _TRIAL.fullmatch(name):
             trials = np.array(table.cells(index))
             table.require(trials == trials[:1], index, "starts a second trial; give one, or put all on one time axis")
-
-    spelling = next(match["unit"] or "" for match in map(_TIME.fullmatch, header) if match)
-    return (ids[0] if ids else None), times[0], time_unit_named(spelling) if spelling else None
+    return places
 
 
 def _bare_columns(table: Table) -> tuple[int | None, int]:

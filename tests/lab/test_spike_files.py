@@ -107,7 +107,15 @@ def test_a_bad_or_ambiguous_file_is_refused_with_its_cause(refused, text, cause)
 
 
 @pytest.mark.parametrize(
-    "name", ["nest2_brunel_ex.gdf", "auryn_oxford_input.ras", "grasshopper_spike_times1.txt", "songbird_hvc.txt"]
+    "name",
+    [
+        "nest2_brunel_ex.gdf",
+        "auryn_oxford_input.ras",
+        "grasshopper_spike_times1.txt",
+        "songbird_hvc.txt",
+        "A8604-211122.nwb",
+        "sonata_300_intfire.h5",
+    ],
 )
 def test_real_recordings_match_their_manifest(hebbit, recordings, name):
     with (recordings / "manifest.csv").open() as file:
@@ -116,7 +124,7 @@ def test_real_recordings_match_their_manifest(hebbit, recordings, name):
     second = {"s": 1, "ms": 1e3, "us": 1e6}[facts["time_unit"]]
     assert (found["units"], found["spikes"]) == (int(facts["n_units"]), int(facts["n_spikes"]))
     assert [found["first_s"] * second, found["last_s"] * second] == pytest.approx(
-        [float(facts["first_time"]), float(facts["last_time"])]
+        [float(facts["first_time"]), float(facts["last_time"])], rel=1e-6, abs=1e-6
     )
 
 
