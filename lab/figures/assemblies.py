@@ -55,13 +55,13 @@ def assemblies_figure(
     spread.set(xlabel="excitatory weight", ylabel="synapses", title="at the end")
     for (label, values), colour in zip(runaway.items(), ("black", COLOURS[4]), strict=True):
         rates.plot(np.arange(len(values)) + 0.5, values, color=colour, label=label)
-    rates.set(xlabel="time (s)", ylabel="mean rate (Hz)", yscale="log", title="control")
+    rates.set(xlabel="time (s)", ylabel="mean rate (Hz)", yscale="log", ylim=(3, 300), title="control")
     for (label, values), colour in zip(kept.items(), ("black", COLOURS[4]), strict=False):
         memories.plot(values, "o-", color=colour, markersize=3)[0].set_label(label)
-    memories.set(xticks=[0, 1], xticklabels=["learned", "after new images"], xlim=(-0.3, 1.5), ylim=0)
+    memories.set(xticks=[0, 1], xticklabels=["learned", "after new images"], xlim=(-0.3, 1.5), ylim=(0, 28))
     memories.set(ylabel="delay activity (Hz)", title="control", visible=bool(kept))
     for axes in spread, rates, *[memories] * bool(kept):
-        axes.legend(fontsize=6)
+        axes.legend(fontsize=6, loc="upper right")
     return figure
 
 
