@@ -103,10 +103,14 @@ def train(network: Network, synapses: Traced, *, seconds: int) -> None:
     if not isinstance(tone, Tone) or not isinstance(synapses, Traced):
         raise InputError("train is for trace synapses from a tone; otherwise use network.run")
     alone, rate_hz = sum(each.pre is tone for each in network.projections) == 1, tone.rate_hz
+    done, seconds = 0, whole(seconds, "seconds", 0, 10**9)
     try:
-        for start in range(0, whole(seconds, "seconds", 0, 10**9), _STRETCH_S):
+        while done < seconds:
             if alone and synapses.record.prune and not synapses.record.weight_min:
                 tone.rate_hz = rate_hz * (np.bincount(pre, synapses.levels.ravel(), len(tone)) > 0)
-            network.run(seconds=min(_STRETCH_S, seconds - start))
+            # Pruning slows down, and new rates throw away the spikes that were drawn ahead.
+            stretch = min(max(_STRETCH_S, done // 10), seconds - done)
+            network.run(seconds=stretch)
+            done += stretch
     finally:
         tone.rate_hz = rate_hz
