@@ -8,7 +8,7 @@ from ..sw_model.trace.record import PHASE_BITS, Stored
 from .flow import Generated, Timed, latest, rounded
 from .standalone import PORTS
 from .trace.arithmetic import power_of_two
-from .verilog import Export, aligned, export, tick_timing
+from .verilog import Export, aligned, check_module_name, export, tick_timing
 
 
 class ShortTermSynapse(Generated):
@@ -69,6 +69,7 @@ class ShortTermSynapse(Generated):
 
 
 def short_term_verilog(record: ShortTermRecord, *, module: str = "hebbit_short_term") -> Export:
+    check_module_name(module)
     block = ShortTermSynapse(record)
     notes = [
         "Rule: Tsodyks and Markram's. Multiply the weight of each synapse on this axon by efficacy.",

@@ -70,7 +70,6 @@ def export(
     latency: int = 0,
 ) -> Export:
     """Convert `component`, under a comment of its `title`, `notes`, and what each of its `ports` means."""
-    check_module_name(module)
     body = convert(component, module)
     members = component.signature.members
     inputs, outputs = (

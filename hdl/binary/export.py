@@ -3,7 +3,7 @@
 from ...sw_model.binary import BinaryRecord
 from ...sw_model.quantities import Number, show
 from ..standalone import PORTS, on_a_clock
-from ..verilog import Export, aligned, export
+from ..verilog import Export, aligned, check_module_name, export
 from .synapse import LATENCY, BinarySynapse, port_values
 
 _RULE = [
@@ -37,6 +37,7 @@ def synapse_verilog(
     clock_mhz: Number | None = None,
 ) -> Export:
     """The synapse as Verilog. `tunable` makes its parameters ports, and `clock_mhz` wraps it for a board."""
+    check_module_name(module)
     component, timing = on_a_clock(BinarySynapse(record, tunable=tunable), record.tick_ms, clock_mhz)
     notes = [
         *_RULE,

@@ -6,7 +6,7 @@ from ...sw_model.binary import BinaryRecord
 from ...sw_model.lif.record import quantise_lif
 from ...sw_model.quantities import show
 from ...sw_model.trace import TraceRecord
-from ..verilog import Export, aligned, export
+from ..verilog import Export, aligned, check_module_name, export
 from .axi import AxiCore
 from .core import Core
 from .shape import CoreShape
@@ -37,6 +37,7 @@ _PORTS = {
 
 def core_verilog(shape: CoreShape, record: BinaryRecord | TraceRecord, *, module: str = "hebbit_core") -> Export:
     """After reset the registers hold `record`, and the neurons of `Network.lif` with its defaults."""
+    check_module_name(module)
     tick_ms: Fraction = record.tick_ms
     neurons = quantise_lif(1, tick_ms, tau_ms=20, tau_syn_ms=None, threshold=1, reset=None, rest=0, refractory_ms=0)
     values = rule_values(shape, record) | neuron_values(neurons)

@@ -8,7 +8,7 @@ from ...sw_model.lif.record import DROPPED_BITS, LIMIT
 from ...sw_model.quantities import show
 from ..flow import Generated, Timed, rounded
 from ..standalone import PORTS
-from ..verilog import Export, aligned, export, tick_timing
+from ..verilog import Export, aligned, check_module_name, export, tick_timing
 from .decay import Decaying
 
 _BITS = LIMIT.bit_length()
@@ -87,6 +87,7 @@ def _limited(total: Value) -> Value:
 
 
 def conductance_verilog(record: ConductanceRecord, *, module: str = "hebbit_neuron") -> Export:
+    check_module_name(module)
     block, neuron = ConductanceNeuron(record), record.asked
     notes = [
         "AMPA, NMDA and GABA conductances, a moving threshold, and adaptation.",

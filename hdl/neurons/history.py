@@ -16,7 +16,7 @@ from ...sw_model.trace.record import SALT_STEPS, TICK_STEP
 from ..draws import counter, hashed
 from ..flow import Generated, Timed, latest, rounded, tree_sum
 from ..standalone import PORTS
-from ..verilog import Export, aligned, export, tick_timing
+from ..verilog import Export, aligned, check_module_name, export, tick_timing
 from .decay import Decaying
 
 MAX_NEURONS, MAX_WEIGHTS = 32, 5000
@@ -133,6 +133,7 @@ class HistoryNeurons(Generated):
 
 
 def history_verilog(record: HistoryRecord, *, module: str = "hebbit_neuron") -> Export:
+    check_module_name(module)
     neuron = record.asked
     kernels = sum(each.shape[1] * each.shape[2] for each in (record.filter, record.kernel, record.amplitudes))
     if neuron.size > MAX_NEURONS or neuron.size * kernels > MAX_WEIGHTS:

@@ -3,11 +3,12 @@
 from ...sw_model.quantities import Number, show
 from ...sw_model.trace import TraceRecord
 from ..standalone import PORTS, on_a_clock
-from ..verilog import Export, aligned, export
+from ..verilog import Export, aligned, check_module_name, export
 from .synapse import TraceSynapse
 
 
 def trace_verilog(record: TraceRecord, *, module: str = "hebbit_synapse", clock_mhz: Number | None = None) -> Export:
+    check_module_name(module)
     synapse = TraceSynapse(record)
     component, timing = on_a_clock(synapse, record.tick_ms, clock_mhz)
     notes = [

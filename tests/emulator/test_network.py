@@ -229,7 +229,7 @@ def test_a_network_that_cannot_fit_is_refused_before_it_is_allocated(monkeypatch
         (lambda n, s, c: n.poisson(3, rate_hz=20_000), "one spike a tick"),
         (lambda n, s, c: n.poisson(3, rate_hz=np.ones((5, 3))), "need every_ms"),
         (lambda n, s, c: n.connect(s, c), "give a weight"),
-        (lambda n, s, c: n.connect(s, c, weight=100), "the membrane's range"),
+        (lambda n, s, c: n.connect(s, c, weight=100), "the neuron's range"),
         (lambda n, s, c: n.connect(s, c, weight=1e-9), "rounds to nothing"),
         (lambda n, s, c: n.connect(s, c, weight=np.ones((3, 2))), r"of shape \(2, 3\)"),
         (lambda n, s, c: n.connect(s, c, weight=1, pairs=([0], [3])), "no post unit 3"),

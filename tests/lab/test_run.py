@@ -93,7 +93,7 @@ SLOWER = (
 
 
 @pytest.mark.parametrize("seed", range(5))
-@pytest.mark.parametrize("quick", [True, False])
+@pytest.mark.parametrize("quick", [True, pytest.param(False, marks=pytest.mark.long)])
 @pytest.mark.parametrize(
     "name",
     [
