@@ -24,7 +24,7 @@ HEADS_CM = (3.5, 7, 12, 16, 20)  # from a gerbil's to a human's
 EXCITATION, INHIBITION = 0.115, -0.5
 PERIOD_MS = 1000 / FREQUENCY_HZ
 ITDS_MS, AZIMUTHS = PERIOD_MS * np.arange(-12, 13) / 25, np.array([-90, -40, 0, 40, 90])
-EXCITING = presets.owl_map(eta=0.002, slower=6)
+EXCITING = presets.owl_map(eta=0.002, slower=6, pre_delay_ms=0.04)
 # An inhibitory synapse grows if its spikes come a fifth of a period or a little more before the cell's.
 INHIBITING = TraceRule(pre={"x": 0.3}, on_post="0.005 * (x - 0.18)", pre_delay_ms=0.4, weight=0.3)
 

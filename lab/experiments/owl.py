@@ -48,11 +48,12 @@ def owl_network(seed: int, frequency_hz: int, *, eps: float = 0.002, two_ears: b
 def learn(seed: int, frequency_hz: int, *, quick: bool, two_ears: bool = False) -> Learned:
     """A quick run learns ten times as fast."""
     network, phases = owl_network(seed, frequency_hz, eps=0.02 if quick else 0.002, two_ears=two_ears), []
-    for unheard, heard in (0, 2), (288 if quick else 2988, 10):
-        train(network, network["synapses"], seconds=unheard)
-        spikes = network.record_spikes(network["cell"])
-        network.run(seconds=heard)
-        network.stop_recording(spikes)
+    naive = network.copy()
+    naive["synapses"].learning = False
+    train(network, network["synapses"], seconds=290 if quick else 2990)
+    for listener, seconds in (naive, 2), (network, 10):
+        spikes = listener.record_spikes(listener["cell"])
+        listener.run(seconds=seconds)
         phases.append(spikes.times_ms * frequency_hz / 1000 % 1)
     return Learned(network, phases)
 
