@@ -148,6 +148,15 @@ def load_synapse(
     return quantise(rule, tick_ms=document.get("tick_ms", 0.1) if tick_ms is None else tick_ms)
 
 
+def load_rule(config: str | Path) -> Rule:
+    """The rule of a TOML file's `[synapse]`, before it is quantised for any tick."""
+    with located(config):
+        if "synapse" not in (document := read_configuration(Path(config))):
+            raise InputError("it has no [synapse]")
+        with located("[synapse]"):
+            return synapse_rule(document["synapse"], {}, Path(config).parent)
+
+
 def binary_only(record: Block, what: str) -> BinaryRecord:
     if not isinstance(record, BinaryRecord):
         kind = "a trace rule" if isinstance(record, TraceRecord) else "another block"

@@ -8,6 +8,7 @@ from find_libpython import find_libpython
 
 from ..emulator.cosim.simulators import REQUIREMENTS, find_simulator
 from ..hdl import yowasp
+from ..sw_model.errors import install
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ def find_tools() -> dict[str, Tool]:
     purposes = {"yosys": "--formal, --netlist, build", "boolector": "--formal"}
     for name, purpose in (purposes | {"nextpnr-ice40": "build", "nextpnr-ecp5": "build --board ulx3s"}).items():
         path = yowasp.find(name)
-        tools[name] = Tool(purpose, path and version(f"yowasp-{name}"), path, yowasp.INSTALL)
+        tools[name] = Tool(purpose, path and version(f"yowasp-{name}"), path, install("fpga"))
     library = find_libpython()
     advice = "install your Python's shared library (Debian: libpython3-dev), or build it with --enable-shared"
     tools["libpython"] = Tool("cocotb", library and platform.python_version(), library, advice)

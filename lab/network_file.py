@@ -23,10 +23,14 @@ _PAIR_COLUMNS = {"pre": "pre", "source": "pre", "i": "pre", "post": "post", "tar
 
 
 def load_network(path: str | Path, *, seed: int | None = None) -> Network:
-    """`seed` overrides the file's. Files that it names are looked for beside it.
+    """A TOML file's network, or a `.npz` checkpoint's. `seed` overrides the file's. Files are looked for beside it.
 
     Its `[record.NAME]` tables go into the network's `notes`, from where `run` takes them, also after a checkpoint.
     """
+    if Path(path).suffix.lower() == ".npz":
+        if seed is not None:
+            raise InputError("a checkpoint goes on with its own seed; leave --seed out")
+        return Network.load(path)
     folder = Path(path).parent
     with located(path):
         if "neuron" in (document := read_toml(Path(path))):

@@ -143,12 +143,7 @@ def run(
 
     Recordings stream to a temporary folder, in `scratch` if that is given.
     """
-    if Path(path).suffix.lower() != ".npz":
-        network = load_network(path, seed=seed)
-    elif seed is None:
-        network = Network.load(path)
-    else:
-        raise InputError("a checkpoint goes on with its own seed; leave --seed out")
+    network = load_network(path, seed=seed)
     if backend != "native":
         from ..emulator.core.backends import core_backend
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..sw_model.errors import InputError, ToolError, unknown
+from ..sw_model.errors import InputError, needing, unknown
 from .tables import column_name
 
 NUMPY, HDF5 = (".npz", ".npy"), (".nwb", ".h5", ".hdf5")
@@ -37,10 +37,8 @@ def read_numpy(path: Path) -> Columns:
 
 
 def read_hdf5(path: Path, population: str | None) -> Columns:
-    try:
+    with needing("files"):
         import h5py
-    except ImportError:
-        raise ToolError('NWB and SONATA files need h5py: pip install "hebbit[files]"') from None
     if not path.is_file():
         raise InputError("cannot read it: No such file")
     try:

@@ -36,6 +36,19 @@ def checked(table: object, known: Iterable[str]) -> dict[str, Any]:
     return dict(table)
 
 
+def install(extra: str) -> str:
+    return f"install it with: pip install '.[{extra}]' in hebbit's folder"
+
+
+@contextmanager
+def needing(extra: str) -> Iterator[None]:
+    """Around the import of a library that comes with this extra."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise ToolError(f"{error.name} is missing; {install(extra)}") from None
+
+
 @contextmanager
 def located(place: object) -> Iterator[None]:
     """Start the message of any `InputError` raised inside with the file, table or part that it is about."""

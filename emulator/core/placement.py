@@ -68,15 +68,18 @@ class Placement:
                 self.placed.append(placed := self._place(projection))
             if not placed.recurrent:
                 self.inputs += len(placed.rows)
-        owners: dict[int, str] = {}
+        owners: dict[int, list[Projection]] = {}
         for placed in filter(lambda each: each.recurrent, self.placed):
-            name, pre = placed.projection.name, placed.projection.pre.name
+            projection, pre = placed.projection, placed.projection.pre.name
             placed.rows = self.inputs + self.first[pre] + placed.axons
             for axon, row in zip(placed.axons.tolist(), placed.rows.tolist(), strict=True):
-                if row in owners:
-                    cause = "has several weights" if owners[row] == name else f"also has synapses in {owners[row]}"
-                    raise InputError(f"{name}: neuron {axon} of {pre} {cause}, and the core gives it one row and gain")
-                owners[row] = name
+                for other in owners.setdefault(row, []):
+                    if not _can_share_rows(projection, other):
+                        cause = "has several weights" if other is projection else f"also has synapses in {other.name}"
+                        raise InputError(
+                            f"{projection.name}: neuron {axon} of {pre} {cause}, and the core gives it one row and gain"
+                        )
+                owners[row].append(projection)
         for placed in self.placed:
             placed.row = placed.rows[placed.row]
         self.rows = max([self.inputs, 1, *(row + 1 for row in owners)])
@@ -163,6 +166,17 @@ class Placement:
         rows, column = self.inputs + np.arange(len(kinds)), self.first[projection.post.name] + post[kept]
         fans = np.bincount(pre, minlength=len(projection.pre)), np.bincount(post, minlength=len(projection.post))
         return Placed(projection, kinds >> 32, (kinds & 2**32 - 1) - 2**31, rows, row, column, *fans)
+
+
+def _can_share_rows(first: Projection, second: Projection) -> bool:
+    """A row has one gain, one switch for learning, and one salt for its random draws."""
+    return (
+        isinstance(first, Traced)
+        and isinstance(second, Traced)
+        and first.post is not second.post
+        and (first.base, first.gain, first.learning) == (second.base, second.gain, second.learning)
+        and not (first.learning and first.record.random)
+    )
 
 
 def _compiled(record: Record) -> object:

@@ -66,7 +66,12 @@ def _load_traced(driver: Driver, placement: Placement, rule: TraceRecord) -> Non
             kept = _of_neurons(placement, [state[f"trace_{number}"] for state in states])
             driver.store(f"trace_{trace.name}", neurons, {"kept": kept})
     projection: Any
+    sharing: dict[str, tuple[str, State]] = {}
+    of_rows = ["in_flight", *(f"trace_{number}" for number, trace in enumerate(rule.traces) if not trace.side)]
     for (projection, placed), state in zip(placement.plastic, states, strict=True):
+        first, shared = sharing.setdefault(projection.pre.name, (projection.name, state))
+        if placed.recurrent and not all(np.array_equal(state[key], shared[key]) for key in of_rows):
+            raise _added_later(projection, first, "pre")
         driver.store("gains", placed.rows, {"base": projection.base, "gain": projection.gain})
         salt = projection.key + placed.axons * SALT_STEPS[0] - placement.first[projection.post.name] * SALT_STEPS[1]
         driver.store(
@@ -133,9 +138,13 @@ def _of_neurons(placement: Placement, values: list[NDArray]) -> Indices:
     for (projection, _), own in zip(placement.plastic, values, strict=True):
         columns, first = _columns(placement, projection.post), owners.setdefault(projection.post.name, projection.name)
         if first != projection.name and (merged[columns] != own).any():
-            raise InputError(
-                f"{projection.name}: it was added after {first}, and they remember different post spikes, where the "
-                "core remembers one lot; call reset_activity() first"
-            )
+            raise _added_later(projection, first, "post")
         merged[columns] = own
     return merged
+
+
+def _added_later(projection: Plastic, first: str, side: str) -> InputError:
+    return InputError(
+        f"{projection.name}: it was added after {first}, and they remember different {side} spikes, where the core "
+        "remembers one lot; call reset_activity() first"
+    )

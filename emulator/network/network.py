@@ -106,18 +106,19 @@ class Network:
         refractory_ms: ArrayLike = 0,
         tau_syn_ms: ArrayLike | None = None,
         v: ArrayLike | None = None,
+        headroom: int = 8,
         name: str | None = None,
     ) -> Lif:
         """Leaky integrate-and-fire neurons: tau dv/dt = rest + bias - v, in any unit of v. No `tau_ms` is no leak.
 
         A spike adds its weight to v: at once, or spread out by a current that decays with `tau_syn_ms`. At
         `threshold` the neuron fires, and v stays at `reset` for `refractory_ms`. `reset` and `v` start as `rest`.
+        v has room for `headroom` thresholds either side of rest.
         """
         with self._making(name, "neurons", size) as name:
             shape = {"tau_ms": tau_ms, "tau_syn_ms": tau_syn_ms, "refractory_ms": refractory_ms}
-            return self._add(
-                Lif(name, self._clock, int(size), bias=bias, v=v, threshold=threshold, rest=rest, reset=reset, **shape)
-            )
+            levels = {"threshold": threshold, "rest": rest, "reset": reset}
+            return self._add(Lif(name, self._clock, int(size), bias=bias, v=v, headroom=headroom, **levels, **shape))
 
     def conductance(self, size: int, neuron: Conductance | None = None, *, name: str | None = None) -> Conductive:
         """Conductance-based adaptive neurons, all alike. Weights onto them are conductances."""

@@ -61,9 +61,19 @@ class Lif(Population):
     kind = "lif"
     record: LifRecord
 
-    def __init__(self, name: str, clock: Clock, size: int, *, bias: ArrayLike, v: ArrayLike | None, **parameters: Any):
-        self.name, self.size = name, size
-        self.record = quantise_lif(size, clock.tick_ms, **parameters)
+    def __init__(
+        self,
+        name: str,
+        clock: Clock,
+        size: int,
+        *,
+        bias: ArrayLike,
+        v: ArrayLike | None,
+        headroom: int,
+        **parameters: Any,
+    ):
+        self.name, self.size, self._headroom = name, size, headroom
+        self.record = quantise_lif(size, clock.tick_ms, headroom=headroom, **parameters)
         self._given = {key: None if value is None else per_unit(value, key, size) for key, value in parameters.items()}
         names = ("v", "held", "current") if self.record.current else ("v", "held")
         arrays = layout.aligned_zeros(len(names) + 3, size, np.int32)
@@ -117,4 +127,4 @@ class Lif(Population):
         return shape | shifts | self._state | self._inputs(most_input) | {"parameters": self._parameters}
 
     def definition(self) -> dict[str, Any]:
-        return {"size": self.size, "bias": self._bias, **self._given}
+        return {"size": self.size, "bias": self._bias, "headroom": int(self._headroom), **self._given}

@@ -187,6 +187,11 @@ class Plastic(Projection):
         """Work out what follows from the rule, and the `bytes` that it will take."""
 
     @property
+    def weight(self) -> float:
+        """As it was given to `connect`: what a spike adds to v through a synapse whose own weight is 1."""
+        return float(self._weight)
+
+    @property
     def learning(self) -> bool:
         return self._learning
 

@@ -9,7 +9,7 @@ from importlib.metadata import version
 from cyclopts import App, CycloptsError, Parameter
 
 from ...sw_model.errors import HebbitError
-from . import build, doctor, fit, mismatch, pairing, replay, verify, verilog
+from . import build, doctor, fit, mismatch, nir, pairing, replay, verify, verilog
 from . import run as networks
 
 app = App(
@@ -32,6 +32,7 @@ for command in (
     replay.spikes,
     networks.run,
     networks.reproduce,
+    nir.app,
     build.build,
     doctor.doctor,
 ):

@@ -27,6 +27,9 @@ Tdiffs = Annotated[
     Parameter(help="t_post - t_pre: first:last:step, or a,b,c. By default -25:25:1.", allow_leading_hyphen=True),
 ]
 Tick = Annotated[str | None, Parameter(help="The time step. 0.1 unless the file says.")]
+TimeUnit = Annotated[
+    Literal["s", "ms", "us"] | None, Parameter(help="The unit of the times, for files that do not state it.")
+]
 Seed = Annotated[int, Parameter(help="The same seed gives the same result.")]
 Dut = Annotated[
     Sequence[Path],

@@ -2,22 +2,18 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
 from ...sw_model.errors import InputError, located
 from ...sw_model.quantities import show
 from . import console
-from .options import DEFAULTS, Config, FormulaRate, Json, Out, Sim, Synapse, Waves, numbers, trailing_config
+from .options import DEFAULTS, Config, FormulaRate, Json, Out, Sim, Synapse, TimeUnit, Waves, numbers, trailing_config
 
 if TYPE_CHECKING:
     from ...emulator.spikes import Spikes
     from ..replay import Replay
-
-TimeUnit = Annotated[
-    Literal["s", "ms", "us"] | None, Parameter(help="The unit of the times, for files that do not state it.")
-]
 
 _LARGEST_MATRIX_SHOWN = 16
 

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..errors import InputError
-from ..quantities import show
+from ..quantities import show, whole
 from ..ticks import as_written, to_ticks
 
 LIMIT = 2**23 - 1
@@ -120,14 +120,15 @@ def quantise_lif(
     reset: ArrayLike | None,
     rest: ArrayLike,
     refractory_ms: ArrayLike,
+    headroom: int = 8,
 ) -> LifRecord:
     resting = per_unit(rest, "rest", size)
     height = per_unit(threshold, "threshold", size) - resting
     depth = np.zeros(1) if reset is None else per_unit(reset, "reset", size) - resting
     if (height <= 0).any() or (depth >= height).any():
         raise InputError("threshold must be above both rest and reset")
-    # A round scale keeps short decimals exact, and leaves room for eight thresholds either way.
-    room = (LIMIT + 1) / 8 / max(height.max(), np.abs(depth).max())
+    # A round scale keeps short decimals exact, and leaves room for `headroom` thresholds either way.
+    room = (LIMIT + 1) / whole(headroom, "headroom", 2, 4096) / max(height.max(), np.abs(depth).max())
     decade = 10.0 ** math.floor(math.log10(room))
     scale = next(digit * decade for digit in (5, 2, 1, 0.5) if digit * decade <= room)
     if height.min() * scale < 100:

@@ -1,0 +1,1 @@
+"""A command over a grid of parameters, as one table."""
