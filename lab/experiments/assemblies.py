@@ -36,22 +36,23 @@ SETS = {
 
 
 def shapes(turn: float = 0, size: float = 1) -> dict[str, Image]:
-    """Four outlines that cross one another, each of about a quarter of the pixels. They are turned by radians.
+    """Four outlines that cross one another, each of about a fifth of the pixels. They are turned by radians.
 
-    No outline runs along another for long, or half of one would look like the other.
+    They drive their cells about equally, since a weak memory cannot displace a strong one. And no outline runs along
+    another for long, or half of one would look like the other.
     """
     rows, columns = (np.indices((SIDE, SIDE)) - (SIDE - 1) / 2) / size
     z = (columns - 1j * rows) * np.exp(-1j * turn)
 
-    def polygon(sides: int, middle: complex = 0) -> NDArray:
+    def polygon(sides: int, middle: complex) -> NDArray:
         """The distance to the side that is furthest out."""
         return np.max([((z - middle) * 1j * np.exp(2j * np.pi * side / sides)).real for side in range(sides)], axis=0)
 
     return {
-        "circle": np.abs(np.abs(z) - 24) < 3.5,
-        "square": np.abs(polygon(4) - 27.5) < 2.5,
-        "cross": np.abs(np.abs(z.real) - np.abs(z.imag)) < 4.5,
-        "triangle": np.abs(polygon(3, -11j) - 18) < 3,
+        "circle": np.abs(np.abs(z + 8 - 4j) - 20) < 3.5,
+        "square": np.abs(polygon(4, 7 + 10j) - 16.5) < 3.2,
+        "cross": np.abs(np.abs(z.real + 11) - np.abs(z.imag - 1)) < 4.5,
+        "triangle": np.abs(polygon(3, 2 - 13j) - 13) < 3.2,
     }
 
 
