@@ -12,7 +12,7 @@ INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/pyth
 SYNAPSE := $(if $(CONFIG),"$(CONFIG)")
 PACKAGES := sw_model hdl emulator lab
 
-.PHONY: demo verilog sim formal bitstream test test-long lint bench help
+.PHONY: demo verilog sim formal bitstream test test-long lint bench help browser
 
 demo: verilog sim ## write the Verilog, simulate it, and show the table and the figure
 	@echo "The figure is build/pairing/pairing.png"
@@ -29,7 +29,7 @@ formal: .venv/dev ## verify by co-simulation, and prove the rule with SymbiYosys
 bitstream: .venv/dev ## build the FPGA core; BOARD=icebreaker, ulx3s or arty-a7
 	$(BIN)/hebbit build $(SYNAPSE) --board $(BOARD)
 
-test: .venv/dev ## run the tests, under both simulators
+test: .venv/dev browser ## run the tests, under both simulators
 	$(BIN)/hebbit doctor --install --sim all
 	$(BIN)/pytest --numprocesses auto --dist worksteal
 
@@ -50,6 +50,12 @@ bench: .venv/bench .venv/brian2/ready ## time WORKLOAD=NAME (by default, all) in
 
 help: ## list the targets; they take CONFIG=my.toml
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 12
+
+# The explorer is tested in Chromium: one on PATH, or for root Debian's, or else Playwright's own.
+browser: .venv/dev
+	@command -v chromium >/dev/null || if [ "$$(id -u)" = 0 ] && [ -f /etc/debian_version ]; \
+	then apt-get -qq update && apt-get -qq install --no-install-recommends chromium >/dev/null; \
+	else $(BIN)/playwright install chromium; fi
 
 $(BIN)/uv:
 	$(PYTHON) -m venv .venv

@@ -2,6 +2,7 @@
 
 import json
 import tempfile
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -38,6 +39,18 @@ def ice40_netlist(export: Export) -> dict[str, str]:
             "cells.v": f"`define NO_ICE40_DEFAULT_ASSIGNMENTS\n{cells}",
             "netlist.v": (folder / "netlist.v").read_text(),
         }
+
+
+def ecp5_cells(export: Export) -> dict[str, int]:
+    """As Yosys counts them, before any placing. A carry cell is two LUTs, and a RAM of 16 × 4 bits takes six."""
+    with _synthesised(export, "tee -q -o cells.json stat -json", "synth_ecp5 -nowidelut") as folder:
+        cells = Counter(json.loads((folder / "cells.json").read_text())["design"]["num_cells_by_type"])
+    return {
+        "luts": cells["LUT4"] + 2 * cells["CCU2C"] + 6 * cells["TRELLIS_DPR16X4"],
+        "flip_flops": cells["TRELLIS_FF"],
+        "ram_blocks": cells["DP16KD"] + cells["PDPW16KD"],
+        "multipliers": cells["MULT18X18D"],
+    }
 
 
 def ice40_cost(export: Export, seeds: Iterable[int] = range(1, 6), *, block_ram: bool = True) -> Cost:

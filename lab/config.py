@@ -1,7 +1,9 @@
 """The synapse's configuration: a TOML file, and the options that override it."""
 
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import asdict
 from decimal import Decimal
 from pathlib import Path
@@ -23,14 +25,34 @@ _NUMBER_KEYS = ["window_ms", "threshold", "leak_per_s"]
 _SHAPE_KEYS = ["decay", "tau_ms"]
 _HALF_KEYS = _NUMBER_KEYS + _SHAPE_KEYS
 _RULE_KEYS = ["weight", "integrator_bits"]
+_TRACE_OPTIONS = {"weight_bits", "trace_bits"}
+_changes: ContextVar[tuple[Path, Mapping[str, Any]] | None] = ContextVar("changes", default=None)
 
 
 def read_toml(path: Path) -> dict[str, Any]:
     """Decimals are kept as they were written."""
     try:
-        return tomllib.loads(read_text(path), parse_float=Decimal)
+        document = tomllib.loads(read_text(path), parse_float=Decimal)
     except ValueError as error:
         raise InputError(str(error)) from None
+    changed, changes = _changes.get() or (None, {})
+    for dotted, value in changes.items() if path.resolve() == changed else ():
+        (*tables, key), table = dotted.lstrip(".").split("."), document
+        for name in tables:
+            if not isinstance(table := table.setdefault(name, {}), dict):
+                raise InputError(f"{name} is not a table, so there is no {dotted}")
+        table[key] = value
+    return document
+
+
+@contextmanager
+def changing(path: Path, changes: Mapping[str, Any]) -> Iterator[None]:
+    """Meanwhile that file is read as if it had these values, under keys such as `synapse.ltp.threshold`."""
+    token = _changes.set((path.resolve(), changes))
+    try:
+        yield
+    finally:
+        _changes.reset(token)
 
 
 def read_configuration(path: Path) -> dict[str, Any]:
@@ -53,11 +75,13 @@ def synapse_rule(table: object, overrides: Mapping[str, Any], folder: Path) -> R
         if "tick_ms" in table:
             raise InputError("tick_ms belongs at the top of the file")
         if name != "binary":
-            if foreign := overrides.keys() - {"weight"}:
+            if foreign := overrides.keys() - {"weight", *_TRACE_OPTIONS}:
                 raise InputError(f"the option for {min(foreign)} is for the binary rule, and this is a {name} rule")
             return trace_rule(
                 name, {key: value for key, value in table.items() if key != "rule"} | dict(overrides), folder
             )
+        if foreign := overrides.keys() & _TRACE_OPTIONS:
+            raise InputError(f"the option for {min(foreign)} is for trace rules; the binary rule has integrator_bits")
         if terms := set(table) & {"alpha", "beta", "leak_per_pairing"}:
             raise InputError(f"{min(terms)} holds at one rate only, so it is an option; here, give leak_per_s")
     synapse = checked(table, ["rule", *_HALF_KEYS, *_RULE_KEYS, *DIRECTIONS])
@@ -71,7 +95,7 @@ def synapse_rule(table: object, overrides: Mapping[str, Any], folder: Path) -> R
         numbers = {key: value for layer in layers for key, value in among(_NUMBER_KEYS, layer).items()}
         return Half(**numbers, shape=_shape(folder, **shape))
 
-    half(among(_NUMBER_KEYS, synapse))  # first alone, so that a bad value is not put down to a direction
+    half(among(_NUMBER_KEYS, synapse), overrides)  # first alone, so that a bad value is not put down to a direction
     halves = []
     for direction in DIRECTIONS:
         with located(direction):
@@ -111,6 +135,8 @@ def load_synapse(
     beta: Number | None = None,
     rate_hz: Number | None = None,
     integrator_bits: int | None = None,
+    weight_bits: int | None = None,
+    trace_bits: int | None = None,
     weight: Number | None = None,
 ) -> Any:
     """The record of a TOML file's synapse, of either kind, or of the default binary one. Keywords override the file.
@@ -131,12 +157,11 @@ def load_synapse(
 
     given: dict[str, Any] = {"window_ms": window_ms, "threshold": threshold, "leak_per_s": leak_per_s}
     given |= {"tau_ms": tau_ms, "integrator_bits": integrator_bits, "weight": weight}
+    given |= {"weight_bits": weight_bits, "trace_bits": trace_bits}
     overrides = {key: value for key, value in given.items() if value is not None}
     # First alone, so that a bad option is not put down to the file. What a weight may be depends on the rule.
-    rule, document = (
-        synapse_rule({key: overrides[key] for key in overrides if key != "weight" or not config}, {}, Path()),
-        {},
-    )
+    alone = {key: value for key, value in overrides.items() if not config or key not in {"weight", *_TRACE_OPTIONS}}
+    rule, document = synapse_rule({}, alone, Path()), {}
     if config is not None:
         with located(config):
             document = read_configuration(Path(config))

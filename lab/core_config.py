@@ -19,19 +19,17 @@ _TRACE_LANES = 4
 def load_core(
     config: str | Path | None = None,
     *,
-    board: str | None = None,
+    board: str | CoreShape | None = None,
     synapse: Mapping[str, Any] | None = None,
     **sizes: Any,
 ) -> tuple[CoreShape, Record]:
-    """The shape, and a rule that it holds. `sizes` beat the file's `[core]`, which beats the `board`'s default.
+    """The shape, and a rule that it holds. `sizes` beat the file's `[core]`, which beats the `board`'s, or a shape's.
 
     If there is a `[synapse]` table, or `synapse` has keywords of `load_synapse`, then widths that are not given are
     what that rule needs. Otherwise the rule is the default one, at the core's width.
     """
-    base, names = (
-        find_board(board).core if board else CoreShape(),
-        [each.name for each in fields(CoreShape) if each.name != "rule"],
-    )
+    base = find_board(board).core if isinstance(board, str) else board or CoreShape()
+    names = [each.name for each in fields(CoreShape) if each.name != "rule"]
     options = {key: value for key, value in (synapse or {}).items() if value is not None}
     record, document = load_synapse(config, **options), {}
     given = {key: value for key, value in checked(sizes, names).items() if value is not None}
@@ -51,7 +49,7 @@ def load_core(
 
     halves = record.halves.values()
     needed: dict[str, Any] = {"window_bits": max(base.window_bits, *(half.window.bit_length() for half in halves))}
-    if has_rule := "synapse" in document or options.keys() - {"tick_ms"}:
+    if has_rule := "synapse" in document or options.keys() - {"tick_ms", "rate_hz"}:
         needed["integrator_bits"] = max(half.bits for half in halves)
         if needed["integrator_bits"] > MAX_INTEGRATOR_BITS:
             raise InputError(

@@ -65,11 +65,7 @@ class Replay:
 
         if self.weights.size != 1:
             return weights_figure(self)
-        return (
-            synapse_figure(self, self.record)
-            if isinstance(self.record, BinaryRecord)
-            else trace_figure(self, self.record)
-        )
+        return synapse_figure(self, self.record) if isinstance(self.record, BinaryRecord) else trace_figure({"": self})
 
     def save(self, out: Output) -> None:
         rows = ([unit, *row.tolist()] for unit, row in zip(self.pre.units, self.weights, strict=True))

@@ -1,7 +1,7 @@
 """What commands print: results on standard output, and progress on standard error."""
 
 import sys
-import time
+import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -88,21 +88,21 @@ def print_outcome(outcome: "Outcome") -> None:
 
 
 @contextmanager
-def progress(label: str) -> Iterator["Progress"]:
-    """A bar that appears on a terminal once the work has taken two seconds."""
+def progress(label: str, *, endless: bool = False) -> Iterator["Progress"]:
+    """A bar that appears on a terminal once the work has taken two seconds. An `endless` one only shows life."""
+    if not sys.stderr.isatty():
+        yield lambda fraction: None
+        return
     from rich.console import Console
     from rich.progress import Progress
 
     bar = Progress(console=Console(stderr=True), transient=True, redirect_stdout=False)
-    task, due = bar.add_task(label, total=1), time.monotonic() + _QUIET_S
-
-    def update(fraction: float) -> None:
-        if sys.stderr.isatty() and time.monotonic() > due:
-            bar.start()
-            bar.update(task, completed=fraction)
-
+    task, timer = bar.add_task(label, total=None if endless else 1), threading.Timer(_QUIET_S, bar.start)
+    timer.start()
     try:
-        yield update
+        yield lambda fraction: bar.update(task, completed=fraction)
     finally:
+        timer.cancel()
+        timer.join()
         if bar.live.is_started:
             bar.stop()

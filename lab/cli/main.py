@@ -9,7 +9,7 @@ from importlib.metadata import version
 from cyclopts import App, CycloptsError, Parameter
 
 from ...sw_model.errors import HebbitError
-from . import build, doctor, fit, mismatch, nir, pairing, replay, verify, verilog
+from . import build, cost, doctor, explore, fit, mismatch, nir, pairing, replay, sweep, verify, verilog
 from . import run as networks
 
 app = App(
@@ -34,6 +34,9 @@ for command in (
     networks.reproduce,
     nir.app,
     build.build,
+    cost.cost,
+    sweep.sweep,
+    explore.explore,
     doctor.doctor,
 ):
     app.command(command)

@@ -60,6 +60,8 @@ class Synapse:
     alpha: Annotated[str | None, Parameter(help="With --beta, in place of threshold and leak.")] = None
     beta: Annotated[str | None, Parameter(help="As in 1/n = alpha Decay - beta.")] = None
     integrator_bits: Annotated[int | None, Parameter(help="Narrow integrators. Left out, they are exact.")] = None
+    weight_bits: Annotated[int | None, Parameter(help="A trace rule's. Left out, enough to follow the formula.")] = None
+    trace_bits: Annotated[int | None, Parameter(help="A trace rule's. 16 unless the file says.")] = None
     weight: Annotated[
         int | float | None, Parameter(help="At the start. For the state bit, 0 unless the file says.")
     ] = None

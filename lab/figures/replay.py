@@ -1,8 +1,10 @@
 """What a replay did: to one synapse over time, or to the weights of many."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
@@ -73,8 +75,21 @@ def synapse_figure(result: "Replay", record: BinaryRecord) -> Figure:
 
 
 @styled()
-def trace_figure(result: "Replay", record: TraceRecord) -> Figure:
-    """The traces are the formula's."""
+def trace_figure(results: Mapping[str, "Replay"]) -> Figure:
+    """A column for each, under its name. The traces are the formula's."""
+    figure = page(3.6)
+    columns = figure.subplots(2, len(results), sharex=True, sharey="row", squeeze=False).T
+    for (title, result), (traces, weight) in zip(results.items(), columns, strict=True):
+        _draw_traces(result, result.record, traces, weight)
+        traces.set_title(title)
+        weight.set_xlabel("time (s)")
+    for axes, label in zip(columns[0], ("traces", "weight"), strict=True):
+        axes.set_ylabel(label)
+    figure.legend(handles=[line for axes in columns[0] for line in axes.lines], loc="outside upper center", ncols=7)
+    return figure
+
+
+def _draw_traces(result: "Replay", record: Any, traces: Axes, weight: Axes) -> None:
     tick_ms, ticks = float(record.tick_ms), max(result.pre.last_tick, result.post.last_tick) + max(record.delays) + 1
     network = Network(tick_ms=record.tick_ms)
     synapse = network.connect(
@@ -83,8 +98,7 @@ def trace_figure(result: "Replay", record: TraceRecord) -> Figure:
     course = network.record(synapse, "weights", every_ms=(ticks // _POINTS + 1) * record.tick_ms)
     network.run(ms=ticks * record.tick_ms)
 
-    figure, times = page(3.6), np.r_[course.times_ms, (ticks - 1) * tick_ms]
-    traces, weight = figure.subplots(2, sharex=True)
+    times = np.r_[course.times_ms, (ticks - 1) * tick_ms]
     if rule := record.asked:
         trains = [each.ticks * tick_ms for each in (result.pre, result.post)]
         traces.set_prop_cycle(color=COLOURS)
@@ -111,10 +125,6 @@ def trace_figure(result: "Replay", record: TraceRecord) -> Figure:
         color="black",
         label="model",
     )
-    traces.set(ylabel="traces")
-    weight.set(ylabel="weight", xlabel="time (s)")
-    figure.legend(loc="outside upper center", ncols=7)
-    return figure
 
 
 @styled()
