@@ -10,7 +10,7 @@ import re
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
@@ -21,7 +21,7 @@ from ..sw_model.errors import InputError
 from .files import read_text
 
 _SEPARATORS = ("\t", ";", ",", "|", " ")
-_LINES_TO_FIND_THE_HEADER = 1000
+_LINES_LOOKED_AT, _BLOCK = 1000, 2**18
 _NUMBER = re.compile(r"[-+−]?((\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|nan|inf|infinity)", re.IGNORECASE)
 _MAYBE_THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2},\d{3}")
 _TIME_UNITS = {"s": "s|secs?|seconds?", "ms": "ms|msecs?|milliseconds?", "us": "us|usecs?|microseconds?"}
@@ -55,18 +55,9 @@ class Table:
 
     def columns(self, *indices: int, blank: bool = False) -> list[NDArray[np.float64]]:
         """Those columns' numbers. An empty cell, or a word for one, is NaN if `blank` ones are allowed."""
-        with suppress(ValueError), warnings.catch_warnings(action="ignore"):
-            # A clean table is read in C. Anything else goes cell by cell, which can also say what is wrong.
-            numbers = np.loadtxt(
-                _lines(self.text),
-                delimiter=self.separator.strip() or None,
-                skiprows=self.skipped_lines,
-                comments=None,
-                ndmin=2,
-            )
-            if numbers.shape[1] == self.width:
-                return [numbers[:, index].copy() for index in indices]
-        return [self._column(index, blank) for index in indices]
+        with suppress(ValueError, csv.Error), warnings.catch_warnings(action="ignore"):
+            return self._in_bulk(indices, blank)
+        return [self._column(index, blank) for index in indices]  # which can also say what is wrong
 
     def cells(self, index: int) -> list[str]:
         return [cells[index] for _, cells in self._rows()]
@@ -76,6 +67,44 @@ class Table:
         if not good.all():
             line, cells = next(islice(self._rows(), int(np.argmin(good)), None))
             raise InputError(f"line {line}: {cells[index]!r} {problem}")
+
+    def _in_bulk(self, indices: tuple[int, ...], blank: bool) -> list[NDArray[np.float64]]:
+        """In C, a block at a time. A block with comments or gaps is tidied first. Any doubt is a ValueError."""
+        sample = [cells for _, cells in islice(self._rows(), _LINES_LOOKED_AT)]
+        wanted = " ".join(cells[index] for cells in sample for index in indices)
+        commas = "," in wanted or (self.separator != "," and "." not in wanted and "," in self.text)
+        kinds = dict.fromkeys(indices, "f8")
+        for index in indices if commas and self.separator != ";" else ():
+            if all("," not in cells[index] or _MAYBE_THOUSANDS.fullmatch(cells[index]) for cells in sample):
+                kinds[index] = "i8"  # so that a comma, which may be for thousands, is a doubt
+
+        def parse(text: str, separator: str, *, tidied: bool = False) -> NDArray:
+            if 0 not in kinds and "#" in text and not tidied:
+                raise ValueError  # a row that is commented out would be read
+            if commas:
+                text = text.replace(".", "?").replace(",", ".")
+            delimiter = None if separator == " " else separator
+            count = max(len(text[: text.find("\n")].split(delimiter)), self.width)
+            fields = [(str(index), kinds.get(index, "U1")) for index in range(count)]
+            rows = np.loadtxt(text.split("\n"), fields, None, delimiter, ndmin=1, quotechar='"')
+            if any((rows[name] != "").any() for name, _ in fields[self.width :]):
+                raise ValueError
+            return rows
+
+        lines, blocks = _lines(self.text), []
+        for _ in islice(lines, self.skipped_lines):
+            pass
+        while text := lines.read(_BLOCK) + lines.readline():
+            try:
+                rows = parse(text, self.separator)
+            except ValueError:
+                tidy = (
+                    "\t".join("nan" if blank and cell.lower() in _BLANKS else cell for cell in cells)
+                    for _, cells in replace(self, text=text, skipped_lines=0)._rows()
+                )
+                rows = parse("\n".join(tidy).replace('"', "?") + "\n", "\t", tidied=True)
+            blocks.append([rows[str(index)] for index in indices])
+        return [np.concatenate([np.empty(0), *(block[place] for block in blocks)]) for place in range(len(indices))]
 
     def _rows(self) -> Iterator[tuple[int, list[str]]]:
         for number, line in islice(enumerate(_lines(self.text), 1), self.skipped_lines, None):
@@ -107,7 +136,7 @@ class Table:
 def read_table(path: Path, is_header: Callable[[list[str]], bool]) -> Table:
     """Find where the table in a file starts. `is_header` is shown lines as column names."""
     text = read_text(path)
-    top = list(islice(enumerate(_lines(text), 1), _LINES_TO_FIND_THE_HEADER))
+    top = list(islice(enumerate(_lines(text), 1), _LINES_LOOKED_AT))
     top = [(number, line) for number, line in top if re.search(r"\w", line)]
     found, named = None, False
     for position, (number, line) in enumerate(top):
@@ -165,6 +194,7 @@ def _headless(text: str, first_line: int, lines: list[str]) -> Table:
 
 
 def _lines(text: str) -> io.TextIOWrapper:
+    """StringIO would take four bytes for each character."""
     return io.TextIOWrapper(io.BytesIO(text.encode()), encoding="utf-8")
 
 

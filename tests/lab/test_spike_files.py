@@ -1,9 +1,14 @@
 import csv
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
+import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
+from hebbit.lab import tables
 from hebbit.lab.spike_files import read_recordings, read_spikes
 from hebbit.sw_model.errors import InputError
 
@@ -133,3 +138,36 @@ def test_short_files_are_not_taken_for_another_encoding(tmp_path):
         times = np.random.default_rng(seed).integers(1, 999, 1 + seed % 5) / 10
         path = saved(tmp_path, "a.txt", "".join(f"{time}\n" for time in times))
         assert read_spikes(path, time_unit="s").times.tolist() == times.tolist()
+
+
+CELLS = ["7", "12", "1.5", "2,5", "1,234", "-3", "", "NA", "#N/A", "x y", '"4"', '"4,5"', " 8 ", "1e3", "# 1", "−1"]
+
+
+@settings(max_examples=1500)
+@given(st.sampled_from("\t;,| "), st.lists(st.sampled_from(CELLS), min_size=1, max_size=3), st.booleans(), st.data())
+def test_reading_in_bulk_equals_reading_cell_by_cell(separator, cells, blank, data):
+    row = st.lists(st.sampled_from(["5", *cells]), min_size=3, max_size=3) | st.lists(
+        st.sampled_from(cells), max_size=4
+    )
+    text = "\n".join(map(separator.join, data.draw(st.lists(row, max_size=6))))
+    table, wanted = tables.Table(text, separator, None, 3, 0), data.draw(st.sampled_from([(0, 1, 2), (1,), (2, 0)]))
+
+    def outcome(read):
+        try:
+            return repr([each.tolist() for each in read()])
+        except InputError as error:
+            return str(error)
+
+    with patch.multiple(tables, _BLOCK=9, _LINES_LOOKED_AT=2):
+        in_bulk = outcome(lambda: table.columns(*wanted, blank=blank))
+    assert in_bulk == outcome(lambda: [table._column(index, blank) for index in wanted])
+
+
+def test_what_a_run_writes_opens_in_pandas_and_in_our_reader(hebbit):
+    groups = hebbit("run --out ran --json", Path(__file__).parents[2] / "examples" / "network.toml").json["groups"]
+    for name, group in groups.items():
+        frame, ours = pd.read_csv(f"ran/spikes_{name}.csv"), read_spikes(f"ran/spikes_{name}.csv")
+        assert len(frame) == len(ours) == group["spikes"] > 0
+        assert (frame["id"].tolist(), frame["time_ms"].tolist()) == (ours.ids.tolist(), ours.times.tolist())
+    for path in Path("ran").glob("*.csv"):
+        assert all(map(pd.api.types.is_numeric_dtype, pd.read_csv(path).dtypes)), path
