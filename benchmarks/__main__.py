@@ -3,7 +3,7 @@ import sys
 from functools import partial
 from pathlib import Path
 
-from . import core, glm, networks, orchestrated, owl, synapse, traces, workloads
+from . import commands, core, glm, networks, orchestrated, owl, synapse, traces, workloads
 
 WORKLOADS = {"pairing": synapse.pairing_sweep, "mismatch": synapse.spread, "synapse-area": synapse.area}
 WORKLOADS |= {"start-up": networks.start_up, "replay": networks.an_hour_of_replay}
@@ -13,7 +13,7 @@ WORKLOADS |= {
 }
 WORKLOADS |= {"trace-area": traces.area, "orchestrated": orchestrated.against_auryn, "owl": owl.against_brian2}
 WORKLOADS |= {"core-ecp5": partial(core.on_board, "ulx3s"), "core-ice40": partial(core.on_board, "icebreaker")}
-WORKLOADS |= {"core-rtl": core.against_cocotb}
+WORKLOADS |= {"core-rtl": core.against_cocotb, "commands": commands.every_command}
 WORKLOADS |= {"glm": glm.against_peers, "glm-small": partial(glm.against_peers, 10**4, 20, -2.5)}
 WORKLOADS |= {"glm-wide": partial(glm.against_peers, 200_000, 100, -3)}
 

@@ -1,6 +1,6 @@
 """What a synapse's widths cost: its error against the formula, and its size after synthesis."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -37,10 +37,9 @@ class Cost:
 
     def summary(self) -> dict[str, Any]:
         """What `--json` prints."""
-        figures = {
-            key: value for key, value in asdict(replace(self, core=None)).items() if key not in ("record", "core")
-        }
-        return figures | {"design": str(self.core or "one synapse"), "parameters": describe(self.record)}
+        figures = {key: value for key, value in vars(self).items() if key not in ("record", "core")}
+        core = {"synapse_bits": self.core.synapse_bits, "core": self.core.describe()} if self.core else {}
+        return figures | {"parameters": describe(self.record) | core}
 
     def save(self, out: Output) -> None:
         out.record("cost", self.summary())

@@ -1,7 +1,7 @@
 """Running a network from a file, and keeping what it did."""
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -11,11 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..emulator.cosim.outcome import Progress
-from ..emulator.network import Network
+from ..emulator.network import Network, Spikes
 from ..emulator.network.part import is_name
 from ..emulator.network.populations import Population
 from ..emulator.network.projections import Binary, Plastic
 from ..emulator.network.recorders import SpikeRecorder, StateRecorder
+from ..emulator.network.sources import Given
 from ..emulator.network.traced import Traced
 from ..sw_model.errors import InputError, ToolError, located
 from ..sw_model.quantities import Number, non_negative, show
@@ -133,6 +134,8 @@ def run(
     *,
     seconds: Number,
     seed: int | None = None,
+    inputs: Mapping[str, Spikes] | None = None,
+    freeze: bool = False,
     backend: "str | CoreBackend" = "native",
     threads: int | None = None,
     record: bool = True,
@@ -141,9 +144,17 @@ def run(
 ) -> Run:
     """Run a TOML file's network, or go on from a `.npz` checkpoint. Ctrl-C, or a lost board, gives the run so far.
 
+    `inputs` are spikes for given sources to `play`, by name. With `freeze` nothing learns, now or after a checkpoint.
     Recordings stream to a temporary folder, in `scratch` if that is given.
     """
     network = load_network(path, seed=seed)
+    for name, spikes in (inputs or {}).items():
+        if not isinstance(source := network[name], Given):
+            raise InputError(f"{name} is not a source of given spikes, so it takes no --input")
+        source.play(spikes)
+    for each in network.projections:
+        if freeze and isinstance(each, Plastic):
+            each.learning = False
     if backend != "native":
         from ..emulator.core.backends import core_backend
 

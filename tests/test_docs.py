@@ -5,12 +5,16 @@ name after its language is saved under that name.
 """
 
 import doctest
+import pkgutil
 import re
 import shlex
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
+
+from hebbit.emulator.cosim.simulators import get_simulator
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -51,8 +55,12 @@ def test_examples(page, hebbit):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links(page):
-    targets = re.findall(r"\]\((?!https:)([^)#]+)", page.read_text())
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for file, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / file if file else page
+        assert target.exists(), file
+        if anchor:
+            titles = re.findall(r"^#+ (.*)", target.read_text().lower(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", title).replace(" ", "-") for title in titles], file
 
 
 def test_the_test_plan_names_real_tests():
@@ -60,3 +68,55 @@ def test_the_test_plan_names_real_tests():
     real = {name for path in (ROOT / "tests").rglob("*.py") for name in re.findall(r"def (test_\w+)", path.read_text())}
     assert len(named) > 20
     assert named <= real
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_python_names(page):
+    for name in re.findall(r"`(hebbit(?:\.\w+){2,})", page.read_text()):
+        assert pkgutil.resolve_name(name)
+
+
+def saved_blocks(name):
+    for _, file, text in blocks(ROOT / "docs" / name):
+        if file:
+            Path(file).write_text(text)
+
+
+def test_the_worksheet_can_be_solved(hebbit):
+    saved_blocks("worksheet.md")
+    ltd = """
+        reg [3:0] ltd_left;
+        reg [7:0] ltd_level;
+        wire [3:0] ltd_now = ltd_left - (ltd_left != 0);
+        wire [7:0] ltd_sum = ltd_level - (ltd_level != 0) + (pre ? ltd_now * ltd_now : 0);
+        always @(posedge clk)
+            if (rst) {ltd_left, ltd_level} <= 0;
+            else if (tick) begin
+                ltd_left <= post ? 8 : ltd_now;
+                ltd_level <= ltd_sum >= 128 ? 0 : ltd_sum;
+            end
+    """
+    text = Path("mine.v").read_text().replace("    always", f"{ltd}always")
+    Path("mine.v").write_text(text.replace("state <= 1;", "state <= 1; else if (ltd_sum >= 128) state <= 0;"))
+    assert hebbit("verify lab.toml --dut mine.v").status == 0
+
+
+def test_the_verilog_project_learns(hebbit):
+    saved_blocks("hardware.md")
+    hebbit("verilog synapse --threshold 2 --module fast_synapse -o fast_synapse.v")
+    # Pairs within a tick add 1 each, less a little leak, so the third reaches 2.
+    Path("bench.v").write_text("""
+        module bench;
+            reg clk = 0, rst = 1, spike = 0;
+            top top (clk, rst, spike, spike, connected);
+            always #1 clk = ~clk;
+            initial begin
+                #4 rst = 0;
+                repeat (3) begin spike = 1; #2 spike = 0; #20000 $write(connected); end
+                $finish;
+            end
+        endmodule
+    """)
+    environment = get_simulator("icarus").environment()
+    subprocess.run(["iverilog", "bench.v", "top.v", "fast_synapse.v"], env=environment, check=True)
+    assert subprocess.check_output(["vvp", "a.out"], env=environment).startswith(b"001")

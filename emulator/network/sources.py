@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from concurrent.futures import Executor, Future
+from dataclasses import replace
 from fractions import Fraction
 from typing import Any, NamedTuple
 
@@ -9,13 +10,13 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ...sw_model.draws import stream_key
-from ...sw_model.errors import InputError
+from ...sw_model.errors import InputError, located
 from ...sw_model.lif.record import per_unit
 from ...sw_model.quantities import MAX_TICKS, Number, show
 from ...sw_model.ticks import as_written, to_ticks
 from ..engine import layout
 from ..engine.drawing import UNIT_BITS, draw_spikes
-from ..spikes import Events, as_ids
+from ..spikes import Events, Spikes, as_ids
 from .part import Clock, Group
 
 _SPIKES_A_BLOCK = 2**16
@@ -90,13 +91,26 @@ class Given(Source):
     kind = "given"
 
     def __init__(self, name: str, clock: Clock, events: Events) -> None:
-        self.name, self.size, self.merged, self._clock, self._ids = (
-            name,
-            len(events.units),
-            events.merged,
-            clock,
-            events.units,
-        )
+        self.name, self.size, self._clock, self._ids = name, len(events.units), clock, events.units
+        self._merged = 0
+        self._take(events)
+
+    def play(self, spikes: Spikes, *, origin_ms: Number = 0, merge: bool = False) -> None:
+        """These take the place of any that are still to come. Their times are counted from now."""
+        with located(self.name):
+            if not isinstance(spikes, Spikes):
+                raise InputError('give spikes as Spikes(times, ids, time_unit="ms")')
+            if len(others := np.setdiff1d(spikes.ids, self._ids)):
+                raise InputError(f"a spike has the id {others[0]}, which is not one of its {self.size:,} units")
+            events = spikes.select(self._ids).events(self._clock.tick_ms, origin_ms=origin_ms, merge=merge)
+            self._take(replace(events, ticks=events.ticks + self._clock.now))
+
+    @property
+    def merged(self) -> int:
+        return self._merged
+
+    def _take(self, events: Events) -> None:
+        clock = self._clock
         index, ticks = as_ids(events.index, "index"), as_ids(events.ticks, "ticks")
         if (ticks < clock.now).any():
             now = show(clock.now * clock.tick_ms)
@@ -111,6 +125,8 @@ class Given(Source):
             np.diff(self._all.ticks) | np.diff(self._all.units)
         ).all():
             raise InputError("each spike must be of one of the units, with at most one in a tick")
+        self._merged, self._block = self._merged + events.merged, None
+        self.forget_ahead()
 
     @property
     def ids(self) -> NDArray[np.int64]:

@@ -8,7 +8,7 @@ from cyclopts import App, Parameter
 from ...sw_model.errors import InputError, located
 from ...sw_model.quantities import positive, show
 from . import console
-from .options import Json, Out, Seed, numbers
+from .options import Json, Out, Seed, TimeUnit, numbers
 
 if TYPE_CHECKING:
     from ..fit.glm import GlmFit
@@ -78,7 +78,7 @@ def glm(
     stimulus: Annotated[str, Parameter(help="The stimulus's column, or several as a,b.")] = "",
     spikes: Annotated[str, Parameter(help="The column of spike counts, or one for each coupled neuron.")] = "",
     spike_times: Annotated[Path | None, Parameter(help="A file of spikes, in place of --spikes.")] = None,
-    time_unit: Annotated[Literal["s", "ms", "us"] | None, Parameter(help="Of that file, if it does not say.")] = None,
+    time_unit: TimeUnit = None,
     bin_ms: Annotated[str | None, Parameter(help="By default, what the time column says, or 1.")] = None,
     holdout: Annotated[str, Parameter(help="The share at the end that is kept for scoring.")] = "0.2",
     nonlinearity: Literal["exponential", "sigmoid", "linear"] = "exponential",

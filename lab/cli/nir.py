@@ -9,7 +9,7 @@ from cyclopts import App, Parameter
 from ...sw_model.errors import InputError, located
 from ...sw_model.quantities import non_negative
 from . import console
-from .options import Json, Seed, TimeUnit
+from .options import Json, Seed, TimeUnit, named, named_spikes
 
 app = App(name="nir", help="Networks from and for other frameworks, as NIR graphs.")
 
@@ -40,19 +40,14 @@ def import_(
     from ..config import load_rule
     from ..nir import from_nir
     from ..nir.graph import Graph, read_graph
-    from ..spike_files import read_spikes
 
     if output.suffix.lower() != ".npz":
         raise InputError(f"{output}: a checkpoint's name must end in .npz")
     with located(graph):
         nodes = Graph(loaded := read_graph(graph)).inputs
     inputs: dict[str, Any] = dict.fromkeys(nodes, None if rate_hz is None else non_negative(rate_hz, "--rate-hz"))
-    files: dict[str, list[str]] = {}
-    for text in input:
-        name, file = (nodes[0], text) if len(nodes) == 1 and Path(text).exists() else _named(text, "--input", nodes)
-        files.setdefault(name, []).append(file)
-    inputs |= {name: read_spikes(paths, time_unit=time_unit) for name, paths in files.items()}
-    rules = {name: load_rule(file) for name, file in (_named(text, "--learn", []) for text in learn)}
+    inputs |= named_spikes(input, time_unit, nodes)
+    rules = {name: load_rule(file) for name, file in (named(text, "--learn") for text in learn)}
     with located(graph):
         network = from_nir(
             loaded, inputs, tick_ms=tick_ms, euler=euler, learn=rules, weight_bits=weight_bits, seed=seed
@@ -68,13 +63,6 @@ def import_(
         rows.append([each.name, f"{each.pre.name} to {each.post.name}{learning}", f"{len(each):,}"])
     console.print_table(["part", "kind", "size"], rows, left=(0, 1))
     return print(f"Wrote {output}; `hebbit run` runs it.")
-
-
-def _named(text: str, option: str, only: Sequence[str]) -> tuple[str, str]:
-    name, equals, file = text.partition("=")
-    if not equals and len(only) != 1:
-        raise InputError(f"{option} {text}: say what the file is for, as in {option} {[*only, 'NAME'][0]}={text}")
-    return (name, file) if equals else (only[0], text)
 
 
 @app.command

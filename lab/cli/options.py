@@ -122,3 +122,25 @@ def trailing_config(config: Path | None, files: Sequence[Path]) -> tuple[Path | 
     if config is None and files and files[-1].suffix.lower() == ".toml":
         return files[-1], files[:-1]
     return config, files
+
+
+def named(text: str, option: str, names: Sequence[str] = ()) -> tuple[str, str]:
+    """NAME=FILE. If there is only one of the `names`, it may be left out."""
+    name, equals, file = text.partition("=")
+    if len(names) == 1 and (not equals or Path(text).exists()):
+        return names[0], text
+    if not equals:
+        raise InputError(f"{option} {text}: say what the file is for, as in {option} {[*names, 'NAME'][0]}={text}")
+    return name, file
+
+
+def named_spikes(texts: Sequence[str], time_unit: str | None, names: Sequence[str] = ()) -> dict[str, Any]:
+    """The recordings of `--input`. Files of one name make one."""
+    if not texts:
+        return {}
+    from ..spike_files import read_recordings
+
+    files: dict[str, list[str]] = {}
+    for name, file in (named(text, "--input", names) for text in texts):
+        files.setdefault(name, []).append(file)
+    return dict(zip(files, read_recordings(list(files.values()), time_unit=time_unit), strict=True))

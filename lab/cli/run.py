@@ -1,6 +1,7 @@
 """`hebbit run` and `hebbit reproduce`."""
 
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -8,7 +9,7 @@ from cyclopts import Parameter
 
 from ...sw_model.quantities import show
 from . import console
-from .options import NATIVE, Backend, Json, Out, Seed
+from .options import NATIVE, Backend, Json, Out, Seed, TimeUnit, named_spikes
 
 if TYPE_CHECKING:
     from ..experiments.findings import Findings
@@ -21,6 +22,11 @@ def run(
     *,
     seconds: Annotated[str, Parameter(help="How much of the network's time to run.")] = "1",
     seed: Annotated[int | None, Parameter(help="In place of the file's, which is 0 unless it says.")] = None,
+    input: Annotated[
+        Sequence[str], Parameter(help="SOURCE=FILE: other spikes for a given source, from now.", show_default=False)
+    ] = (),
+    time_unit: TimeUnit = None,
+    freeze: Annotated[bool, Parameter(help="Stop all learning, as for a test.", show_default=False)] = False,
     threads: Annotated[int | None, Parameter(help="At most this many. The result is the same for any.")] = None,
     out: Out = None,
     json: Json = False,
@@ -35,6 +41,8 @@ def run(
             network,
             seconds=seconds,
             seed=seed,
+            inputs=named_spikes(input, time_unit),
+            freeze=freeze,
             backend=opened,
             threads=threads,
             record=bool(out),

@@ -41,7 +41,6 @@ class Curves:
         self.figure = page(2.9)
         self.counts: Axes
         self.counts, self.inverse = self.figure.subplots(1, 2, sharex=True)
-        self._most = most
         self._legend: dict[str, Line2D] = {}
         self.counts.set(ylabel="pairings to flip, $n$", yscale="log", ylim=(0.8, most * 1.3))
         self.counts.yaxis.set(major_formatter=StrMethodFormatter("{x:,.0f}"), minor_formatter=NullFormatter())

@@ -37,12 +37,12 @@ def sweep_figure(rows: list[dict[str, Any]], names: Sequence[str], columns: Sequ
         axes.set_xlabel(across.replace("_", " "), parse_math=False)
         axes.set_ylabel(_LABELS.get(column, column), parse_math=False)
         if all(isinstance(row[across], int) for row in rows):
-            axes.xaxis.set_major_locator(MaxNLocator(8, integer=True))
+            axes.xaxis.set_major_locator(MaxNLocator(9, integer=True, steps=[1, 2, 5, 10]))
         if sizes := [row[column] for row in rows if row[column]]:
             if min(sizes) > 0 and max(sizes) > 50 * min(sizes):
                 axes.set_yscale("symlog", linthresh=10 ** np.floor(np.log10(min(sizes))))
             if min(sizes) > 0:
-                axes.set_ylim(bottom=0)
+                axes.set_ylim(0, max(sizes) * (1.1 if axes.get_yscale() == "linear" else 2))
     if others:
         figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=4)
     return figure

@@ -151,3 +151,31 @@ def test_ctrl_c_while_writing_keeps_the_recordings(hebbit, monkeypatch):
 @pytest.mark.long
 def test_the_rtl_runs_all_sixty_repeats_of_the_triplet_protocols(hebbit):
     assert hebbit("reproduce triplet").status == 0
+
+
+@pytest.mark.parametrize("backend", ["native", "rtl"])
+def test_a_trained_network_is_frozen_and_tested_on_other_spikes(hebbit, refused, backend):
+    Path("net.toml").write_text(
+        """
+        [given.input]
+        times_ms = [10, 15, 100, 105, 900]
+        ids = [7, 9, 7, 9, 9]
+        [lif.cell]
+        size = 1
+        refractory_ms = 10
+        [connect.learns]
+        pre = "input"
+        post = "cell"
+        weight = 1
+        weights = 1
+        synapse = { threshold = 0.5, integrator_bits = 7 }
+        """
+    )
+    # Unit 7 fires the cell, and unit 9 comes 5 ms late, so its bit is cleared, and then only 7 is answered.
+    hebbit("run net.toml --seconds 0.2 --out trained")
+    Path("test.csv").write_text("id,time_ms\n9,50\n7,51\n7,300\n")
+    hebbit(f"run trained/checkpoint.npz --freeze --input input=test.csv --backend {backend} --out tested")
+    assert Path("tested/spikes_cell_from_0.2s.csv").read_text() == "id,time_ms\n0,251.0\n0,500.0\n"
+    assert Path("tested/weights_learns_from_0.2s.csv").read_text() == Path("trained/weights_learns.csv").read_text()
+    assert "not a source of given spikes" in refused("run net.toml --input cell=test.csv")
+    assert "the id 1, which is not one" in refused("run net.toml --input", f"input={EXAMPLE.with_name('spikes.csv')}")
