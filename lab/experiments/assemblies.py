@@ -38,8 +38,8 @@ SETS = {
 def shapes(turn: float = 0, size: float = 1) -> dict[str, Image]:
     """Four outlines that cross one another, each of about a fifth of the pixels. They are turned by radians.
 
-    They drive their cells about equally, since a weak memory cannot displace a strong one. And no outline runs along
-    another for long, or half of one would look like the other.
+    They drive their cells about equally, since a weak memory cannot displace a strong one. And each half of a shape
+    mostly drives cells that no other shape drives more, or it would recall that other.
     """
     rows, columns = (np.indices((SIDE, SIDE)) - (SIDE - 1) / 2) / size
     z = (columns - 1j * rows) * np.exp(-1j * turn)
@@ -49,10 +49,10 @@ def shapes(turn: float = 0, size: float = 1) -> dict[str, Image]:
         return np.max([((z - middle) * 1j * np.exp(2j * np.pi * side / sides)).real for side in range(sides)], axis=0)
 
     return {
-        "circle": np.abs(np.abs(z + 8 - 4j) - 20) < 3.5,
-        "square": np.abs(polygon(4, 7 + 10j) - 16.5) < 3.2,
-        "cross": np.abs(np.abs(z.real + 11) - np.abs(z.imag - 1)) < 4.5,
-        "triangle": np.abs(polygon(3, 2 - 13j) - 13) < 3.2,
+        "circle": np.abs(np.abs(z + 9 + 6.5j) - 17.5) < 4.2,
+        "square": np.abs(polygon(4, 9 + 13.5j) - 12.5) < 4.2,
+        "cross": (np.abs(np.abs(z.real + 16) - np.abs(z.imag + 7)) < 5.2) & (polygon(4, -16 - 7j) < 34),
+        "triangle": np.abs(polygon(3, 4 - 16.5j) - 9.5) < 4.2,
     }
 
 
