@@ -1,1 +1,1 @@
-"""What runs a design: the models on recorded spikes, and the gateware under cocotb."""
+"""What runs a design: networks in the native engine or on a core, and the gateware under cocotb."""

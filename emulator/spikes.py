@@ -6,9 +6,10 @@ from fractions import Fraction
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ..sw_model.arrays import as_written
 from ..sw_model.errors import InputError, unknown
 from ..sw_model.quantities import Number, exact, positive, show
-from ..sw_model.ticks import as_written, to_ticks
+from ..sw_model.ticks import to_ticks
 
 UNIT_MS = {"s": Fraction(1000), "ms": Fraction(1), "us": Fraction(1, 1000)}
 

@@ -30,7 +30,7 @@ def block_verilog(
     record: Block, *, module: str | None = None, tunable: bool = False, clock_mhz: Number | None = None
 ) -> Export:
     if tunable and not isinstance(record, BinaryRecord):
-        raise InputError("--tunable is for the binary rule; a trace rule's numbers are compiled in")
+        raise InputError("--tunable is for the binary rule; any other block's numbers are compiled in")
     if clock_mhz is not None and not isinstance(record, BinaryRecord | TraceRecord):
         raise InputError("--clock-mhz is for synapses")
     options = {"module": module, "tunable": tunable or None, "clock_mhz": clock_mhz}

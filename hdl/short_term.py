@@ -8,7 +8,7 @@ from ..sw_model.trace.record import PHASE_BITS, Stored
 from .flow import Generated, Timed, latest, rounded
 from .standalone import PORTS
 from .trace.arithmetic import power_of_two
-from .verilog import Export, aligned, check_module_name, export, tick_timing
+from .verilog import Export, check_module_name, export, parameter_table, tick_timing
 
 
 class ShortTermSynapse(Generated):
@@ -73,7 +73,7 @@ def short_term_verilog(record: ShortTermRecord, *, module: str = "hebbit_short_t
     block = ShortTermSynapse(record)
     notes = [
         "Rule: Tsodyks and Markram's. Multiply the weight of each synapse on this axon by efficacy.",
-        *aligned([("", "asked", "achieved", ""), *record.comparison()]),
+        *parameter_table(record),
         *tick_timing(record.tick_ms, block.latency),
     ]
     ports = PORTS | {"efficacy": f"u R of the tick's spike, where {2**record.bits} is 1; or 0 for no spike"}

@@ -12,6 +12,8 @@ from pathlib import Path
 from . import yowasp
 from .verilog import Export
 
+SYNTH_ECP5 = "synth_ecp5 -nowidelut"
+
 
 @dataclass(frozen=True)
 class Cost:
@@ -31,6 +33,16 @@ def _synthesised(export: Export, then: str, script: str = "synth_ice40") -> Iter
         yield Path(name)
 
 
+def cell_counts(folder: Path) -> Counter[str]:
+    """From the `cells.json` that Yosys's `stat` wrote there."""
+    return Counter(json.loads((folder / "cells.json").read_text())["design"]["num_cells_by_type"])
+
+
+def routed_mhz(report: dict) -> float:
+    """From nextpnr's report."""
+    return min(clock["achieved"] for clock in report["fmax"].values())
+
+
 def ice40_netlist(export: Export) -> dict[str, str]:
     """The netlist, and Yosys's simulation models of its cells, as file names and their text."""
     with _synthesised(export, "splitnets; write_verilog -noattr netlist.v") as folder:
@@ -43,8 +55,8 @@ def ice40_netlist(export: Export) -> dict[str, str]:
 
 def ecp5_cells(export: Export) -> dict[str, int]:
     """As Yosys counts them, before any placing. A carry cell is two LUTs, and a RAM of 16 × 4 bits takes six."""
-    with _synthesised(export, "tee -q -o cells.json stat -json", "synth_ecp5 -nowidelut") as folder:
-        cells = Counter(json.loads((folder / "cells.json").read_text())["design"]["num_cells_by_type"])
+    with _synthesised(export, "tee -q -o cells.json stat -json", SYNTH_ECP5) as folder:
+        cells = cell_counts(folder)
     return {
         "luts": cells["LUT4"] + 2 * cells["CCU2C"] + 6 * cells["TRELLIS_DPR16X4"],
         "flip_flops": cells["TRELLIS_FF"],
@@ -60,7 +72,7 @@ def ice40_cost(export: Export, seeds: Iterable[int] = range(1, 6), *, block_ram:
 
 def ecp5_cost(export: Export, seeds: Iterable[int] = range(1, 6)) -> Cost:
     device = "nextpnr-ecp5 --85k --package CABGA381 --speed 6 --lpf-allow-unconstrained"
-    return _cost(export, seeds, "synth_ecp5 -nowidelut", device, ("TRELLIS_COMB", "DP16KD", "MULT18X18D"))
+    return _cost(export, seeds, SYNTH_ECP5, device, ("TRELLIS_COMB", "DP16KD", "MULT18X18D"))
 
 
 def _cost(export: Export, seeds: Iterable[int], script: str, router: str, cells: tuple[str, ...]) -> Cost:
@@ -70,5 +82,5 @@ def _cost(export: Export, seeds: Iterable[int], script: str, router: str, cells:
             options = f"--freq 100 --timing-allow-fail --seed {seed} --json design.json --report report.json"
             yowasp.run(tool, folder, *device, *options.split())
             reports.append(json.loads((folder / "report.json").read_text()))
-    clocks = [min(clock["achieved"] for clock in report["fmax"].values()) for report in reports]
+    clocks = [routed_mhz(report) for report in reports]
     return Cost(clocks, *(reports[0]["utilization"][cell]["used"] for cell in cells))

@@ -16,6 +16,7 @@ from amaranth.lib import wiring
 
 from ..sw_model.errors import InputError
 from ..sw_model.quantities import show
+from ..sw_model.rules import Block
 
 # Amaranth leaves Verilog to extend and truncate operands, which Verilator's lint would report on every line.
 _LINT = ("WIDTH", "CASEINCOMPLETE", "UNSIGNED", "CMPCONST")
@@ -104,6 +105,10 @@ def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
     """A table as indented lines of a comment."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return ["  " + "  ".join(map(str.ljust, row, widths)) for row in rows]
+
+
+def parameter_table(record: Block) -> list[str]:
+    return aligned([("", "asked", "achieved", ""), *record.comparison()])
 
 
 def tick_timing(tick_ms: Fraction, latency: int, start: str = "they are 0") -> list[str]:

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..emulator.spikes import UNIT_MS, Spikes, is_whole
+from ..sw_model.arrays import finite
 from ..sw_model.errors import InputError, located, unknown
-from ..sw_model.history.neuron import finite
 from ..sw_model.quantities import Number, exact, positive, show
 from ..sw_model.ticks import to_ticks
 from .tables import Table, column_name, read_table, time_unit_named

@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from ..sw_model import conductance, history, short_term
-from ..sw_model.errors import InputError, checked, located, unknown
+from ..sw_model.errors import InputError, checked, choice, located
 from ..sw_model.quantities import Number, positive, show
 from ..sw_model.rules import Block
-from .config import BLOCKS, load_synapse, read_configuration
+from .config import BLOCKS, load_synapse, read_block, read_configuration
 
 _NEURONS = {"spike-history": history.SpikeHistory, "conductance": conductance.Conductance}
 
@@ -24,8 +24,7 @@ def neuron_model(table: object) -> Any:
     """From a table, whose `model` says which kind it is."""
     if not isinstance(table, dict) or "model" not in table:
         raise InputError(f"say which neuron it is, with model = {' or '.join(map(repr, _NEURONS))}")
-    if (name := str(table["model"]).lower().replace("_", "-")) not in _NEURONS:
-        raise unknown("model", table["model"], _NEURONS)
+    name = choice("model", table["model"], _NEURONS)
     keys = checked(table, ["model", *inspect.signature(_NEURONS[name]).parameters])
     return _NEURONS[name](**{key: value for key, value in keys.items() if key != "model"})
 
@@ -33,22 +32,20 @@ def neuron_model(table: object) -> Any:
 def load_neuron(config: str | Path) -> Any:
     """The neurons of a file's `[neuron]` table, in physical units."""
     with located(config):
-        if "neuron" not in (document := read_configuration(Path(config))):
-            raise InputError("it has no [neuron] table")
+        table, _ = read_block(config, "neuron")
         with located("[neuron]"):
-            return neuron_model(document["neuron"])
+            return neuron_model(table)
 
 
 def load_block(config: str | Path, name: str, *, tick_ms: Number | None = None) -> Block:
     """The record of a file's `[short_term]` or `[neuron]` table. `tick_ms` overrides the file's."""
     with located(config):
-        if name not in (document := read_configuration(Path(config))):
-            raise InputError(f"it has no [{name}] table")
-        tick = document.get("tick_ms") if tick_ms is None else tick_ms
+        table, stated = read_block(config, name)
+        tick = stated if tick_ms is None else tick_ms
         with located(f"[{name}]"):
             if name == "short_term":
-                return short_term.quantise(short_term_rule(document[name]), tick_ms=0.1 if tick is None else tick)
-            neuron = neuron_model(document[name])
+                return short_term.quantise(short_term_rule(table), tick_ms=0.1 if tick is None else tick)
+            neuron = neuron_model(table)
             if isinstance(neuron, conductance.Conductance):
                 return conductance.quantise(neuron, tick_ms=0.1 if tick is None else tick)
             if tick is not None and positive(tick, "tick_ms") != neuron.bin_ms:

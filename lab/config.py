@@ -1,66 +1,39 @@
 """The synapse's configuration: a TOML file, and the options that override it."""
 
-import tomllib
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from contextvars import ContextVar
-from dataclasses import asdict
-from decimal import Decimal
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ..sw_model.binary import BinaryRecord, BinaryRule, Exponential, Formula, Half, Tabulated
+from ..sw_model.binary import BinaryRule, Exponential, Formula, Half, Tabulated
 from ..sw_model.binary.rule import DIRECTIONS
 from ..sw_model.binary.shapes import Shape
-from ..sw_model.errors import InputError, checked, located, unknown
+from ..sw_model.errors import InputError, checked, choice, located, unknown
 from ..sw_model.quantities import Number, non_negative, positive
-from ..sw_model.rules import Block, Rule, quantise
-from ..sw_model.trace import TraceRecord
-from .files import read_text
+from ..sw_model.rules import Rule, quantise
 from .measurements import read_points
+from .records import NUMBER_KEYS, RULE_KEYS
+from .toml_files import read_toml
 from .trace_config import TRACE_RULES, trace_rule
 
 BLOCKS = ("synapse", "short_term", "neuron")
-_NUMBER_KEYS = ["window_ms", "threshold", "leak_per_s"]
 _SHAPE_KEYS = ["decay", "tau_ms"]
-_HALF_KEYS = _NUMBER_KEYS + _SHAPE_KEYS
-_RULE_KEYS = ["weight", "integrator_bits"]
+_HALF_KEYS = NUMBER_KEYS + _SHAPE_KEYS
 _TRACE_OPTIONS = {"weight_bits", "trace_bits"}
-_changes: ContextVar[tuple[Path, Mapping[str, Any]] | None] = ContextVar("changes", default=None)
-
-
-def read_toml(path: Path) -> dict[str, Any]:
-    """Decimals are kept as they were written."""
-    try:
-        document = tomllib.loads(read_text(path), parse_float=Decimal)
-    except ValueError as error:
-        raise InputError(str(error)) from None
-    changed, changes = _changes.get() or (None, {})
-    for dotted, value in changes.items() if path.resolve() == changed else ():
-        (*tables, key), table = dotted.lstrip(".").split("."), document
-        for name in tables:
-            if not isinstance(table := table.setdefault(name, {}), dict):
-                raise InputError(f"{name} is not a table, so there is no {dotted}")
-        table[key] = value
-    return document
-
-
-@contextmanager
-def changing(path: Path, changes: Mapping[str, Any]) -> Iterator[None]:
-    """Meanwhile that file is read as if it had these values, under keys such as `synapse.ltp.threshold`."""
-    token = _changes.set((path.resolve(), changes))
-    try:
-        yield
-    finally:
-        _changes.reset(token)
 
 
 def read_configuration(path: Path) -> dict[str, Any]:
     document = read_toml(path)
-    if misplaced := set(document) & {"rule", *_HALF_KEYS, *_RULE_KEYS}:
+    if misplaced := set(document) & {"rule", *_HALF_KEYS, *RULE_KEYS}:
         raise InputError(f"{min(misplaced)} belongs under [synapse]")
     positive(document.get("tick_ms", 1), "tick_ms")
     return checked(document, ["tick_ms", *BLOCKS, "core"])
+
+
+def read_block(path: str | Path, name: str) -> tuple[Any, Any]:
+    """That table, and the file's `tick_ms` if it has one."""
+    if name not in (document := read_configuration(Path(path))):
+        raise InputError(f"it has no [{name}] table")
+    return document[name], document.get("tick_ms")
 
 
 def synapse_rule(table: object, overrides: Mapping[str, Any], folder: Path) -> Rule:
@@ -69,9 +42,8 @@ def synapse_rule(table: object, overrides: Mapping[str, Any], folder: Path) -> R
     A file that it names is looked for in `folder`.
     """
     if isinstance(table, dict):
-        name = str(table.get("rule", "trace" if table.keys() & {"on_pre", "on_post"} else "binary")).lower()
-        if name not in ("binary", *TRACE_RULES):
-            raise unknown("rule", table["rule"], ["binary", *TRACE_RULES])
+        default = "trace" if table.keys() & {"on_pre", "on_post"} else "binary"
+        name = choice("rule", table.get("rule", default), ["binary", *TRACE_RULES])
         if "tick_ms" in table:
             raise InputError("tick_ms belongs at the top of the file")
         if name != "binary":
@@ -84,7 +56,7 @@ def synapse_rule(table: object, overrides: Mapping[str, Any], folder: Path) -> R
             raise InputError(f"the option for {min(foreign)} is for trace rules; the binary rule has integrator_bits")
         if terms := set(table) & {"alpha", "beta", "leak_per_pairing"}:
             raise InputError(f"{min(terms)} holds at one rate only, so it is an option; here, give leak_per_s")
-    synapse = checked(table, ["rule", *_HALF_KEYS, *_RULE_KEYS, *DIRECTIONS])
+    synapse = checked(table, ["rule", *_HALF_KEYS, *RULE_KEYS, *DIRECTIONS])
 
     def among(keys: list[str], values: Mapping[str, Any]) -> dict[str, Any]:
         return {key: values[key] for key in keys if key in values}
@@ -92,15 +64,15 @@ def synapse_rule(table: object, overrides: Mapping[str, Any], folder: Path) -> R
     def half(*layers: Mapping[str, Any]) -> Half:
         """Later layers win. A decay and its time constant come from one layer."""
         shape = next((found for layer in reversed(layers) if (found := among(_SHAPE_KEYS, layer))), {})
-        numbers = {key: value for layer in layers for key, value in among(_NUMBER_KEYS, layer).items()}
+        numbers = {key: value for layer in layers for key, value in among(NUMBER_KEYS, layer).items()}
         return Half(**numbers, shape=_shape(folder, **shape))
 
-    half(among(_NUMBER_KEYS, synapse), overrides)  # first alone, so that a bad value is not put down to a direction
+    half(among(NUMBER_KEYS, synapse), overrides)  # first alone, so that a bad value is not put down to a direction
     halves = []
     for direction in DIRECTIONS:
         with located(direction):
             halves.append(half(synapse, checked(synapse.get(direction, {}), _HALF_KEYS), overrides))
-    return BinaryRule(*halves, **among(_RULE_KEYS, synapse | dict(overrides)))
+    return BinaryRule(*halves, **among(RULE_KEYS, synapse | dict(overrides)))
 
 
 def _shape(folder: Path, decay: object = None, tau_ms: Number | None = None) -> Shape | None:
@@ -176,36 +148,9 @@ def load_synapse(
 def load_rule(config: str | Path) -> Rule:
     """The rule of a TOML file's `[synapse]`, before it is quantised for any tick."""
     with located(config):
-        if "synapse" not in (document := read_configuration(Path(config))):
-            raise InputError("it has no [synapse]")
+        table, _ = read_block(config, "synapse")
         with located("[synapse]"):
-            return synapse_rule(document["synapse"], {}, Path(config).parent)
-
-
-def binary_only(record: Block, what: str) -> BinaryRecord:
-    if not isinstance(record, BinaryRecord):
-        kind = "a trace rule" if isinstance(record, TraceRecord) else "another block"
-        raise InputError(f"{what} is for the binary rule, and this is {kind}")
-    return record
-
-
-def describe(record: Block) -> dict[str, Any]:
-    """The parameters as a result's record has them."""
-    if not isinstance(record, BinaryRecord):
-        rows = {name: {"asked": asked, "achieved": achieved} for name, asked, achieved, _ in record.comparison()}
-        integers = {"integers": record.integers()} if isinstance(record, TraceRecord) else {}
-        return {"tick_ms": record.tick_ms, "values": rows} | integers
-
-    def plain(rule: BinaryRule) -> dict[str, Any]:
-        halves = {name: {key: getattr(half, key) for key in _NUMBER_KEYS} for name, half in rule.halves.items()}
-        return halves | {key: getattr(rule, key) for key in _RULE_KEYS}
-
-    return {
-        "tick_ms": record.tick_ms,
-        "asked": plain(record.asked),
-        "achieved": plain(record.achieved),
-        "integers": {direction: asdict(half) for direction, half in record.halves.items()},
-    }
+            return synapse_rule(table, {}, Path(config).parent)
 
 
 def _refuse_twice(given: str, **others: object) -> None:

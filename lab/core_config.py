@@ -11,7 +11,8 @@ from ..hdl.core.values import rule_values
 from ..sw_model.errors import InputError, checked, located
 from ..sw_model.rules import Record
 from ..sw_model.trace import TraceRecord
-from .config import load_synapse, read_toml
+from .config import load_synapse
+from .toml_files import read_toml
 
 _TRACE_LANES = 4
 

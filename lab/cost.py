@@ -12,12 +12,12 @@ from ..hdl.export import block_verilog
 from ..hdl.synthesis import ecp5_cells
 from ..sw_model.binary import BinaryRecord
 from ..sw_model.errors import InputError
-from ..sw_model.quantities import Number, nearest, positive, whole
+from ..sw_model.quantities import Number, as_seed, nearest, positive
 from ..sw_model.rules import Record
 from ..sw_model.trace import TraceRecord, formula
-from .config import describe
 from .files import Output
 from .pairing import pairing
+from .records import describe
 from .replay import replay
 
 SYNAPSES, SPIKES = 200, 200
@@ -59,7 +59,7 @@ def formula_error(record: Record, *, rate_hz: Number = 10, seed: int = 0) -> flo
     if isinstance(record, BinaryRecord):
         model, exact = _pairing_curves(record, rate_hz)
     else:
-        model, exact = _weight_changes(record, rate_hz, whole(seed, "seed", 0, 2**63))
+        model, exact = _weight_changes(record, rate_hz, as_seed(seed))
     if not exact.any():
         raise InputError("by the formula nothing is learned at this rate, so there is no error to give; try --rate-hz")
     return float(np.linalg.norm(model - exact) / np.linalg.norm(exact))

@@ -8,9 +8,9 @@ from ..emulator.network.part import Group
 from ..emulator.network.projections import Plastic
 from ..emulator.network.tone import Tone
 from ..emulator.network.traced import Traced
+from ..sw_model.arrays import as_written
 from ..sw_model.errors import InputError
 from ..sw_model.quantities import Number, positive, whole
-from ..sw_model.ticks import as_written
 
 Floats = NDArray[np.float64]
 SOUND_M_PER_S = 330

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..emulator.spikes import UNIT_MS
+from ..sw_model.arrays import as_written
 from ..sw_model.errors import InputError, located
 from ..sw_model.quantities import Number, exact, show
-from ..sw_model.ticks import as_written
 from .tables import Table, read_table, time_unit_named
 
 _TDIFF = re.compile(r"(?:t_?diff|(?:d|delta_?|δ_?)t|t_?post_t_?pre)(?:_(?:in_)?(?P<unit>[a-z]+))?")

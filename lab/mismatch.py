@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..emulator.cosim.outcome import Progress
+from ..emulator.progress import Progress
 from ..sw_model.binary import BinaryRecord, quantise
 from ..sw_model.binary.model import delay_curve
 from ..sw_model.binary.spread import first_flips
 from ..sw_model.errors import InputError
-from ..sw_model.quantities import Number, non_negative, whole
-from .config import binary_only, describe
+from ..sw_model.quantities import Number, as_seed, non_negative, whole
 from .files import Output
 from .pairing import Row, pairing
+from .records import binary_only, describe
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -95,7 +95,7 @@ def mismatch(
     synapses = whole(synapses, "synapses", 1, _MOST_COUNTS // len(nominal.rows))
     (period,) = (1000 / rate / record.tick_ms for rate in nominal.rates.values())
 
-    random = np.random.default_rng(whole(seed, "seed", 0, 2**63))
+    random = np.random.default_rng(as_seed(seed))
     counts = np.zeros((len(nominal.rows), synapses), np.int32)
     done = 0
     for direction, half in record.halves.items():

@@ -12,11 +12,13 @@ import numpy as np
 from ..emulator.network import Conductance, Network, SpikeHistory
 from ..emulator.spikes import Spikes
 from ..sw_model.errors import InputError, checked, located, unknown
+from ..sw_model.quantities import switch
 from .binned import read_binned
 from .blocks import load_neuron, short_term_rule
-from .config import read_toml, synapse_rule
+from .config import synapse_rule
 from .spike_files import read_spikes
 from .tables import read_table
+from .toml_files import read_toml
 
 _GROUPS = ("given", "poisson", "periodic", "tone", "conductance", "spike_history", "lif")
 _PAIR_COLUMNS = {"pre": "pre", "source": "pre", "i": "pre", "post": "post", "target": "post", "j": "post"}
@@ -89,8 +91,7 @@ def _arguments(
         if missing := [key for key, needed in keys.items() if needed and key not in arguments]:
             raise InputError(f"{missing[0]} is missing")
         for key in {"autapses", "merge", "learning"} & set(arguments):
-            if not isinstance(arguments[key], bool):
-                raise InputError(f"{key} must be true or false")
+            switch(arguments[key], key)
     return arguments
 
 
@@ -170,7 +171,7 @@ def _read_pairs(path: Path) -> dict[str, Any]:
     header = [_PAIR_COLUMNS.get(name, name) for name in table.header]
     for name in set(header) - {"weight", "bit"}:
         if re.match("w|delay|bits", name):  # other columns are remarks, but these were meant to have an effect
-            raise unknown("column", name, ["pre", "post", "weight", "bit"])
+            raise unknown("column", name, ["pre", "post", "weight", "bit", "learned"])
     names = [name for name in ("pre", "post", "weight", "bit", "learned") if name in header]
     pre, post, *values = table.columns(*map(header.index, names))
     return {"pairs": (pre, post), **dict(zip(names[2:], values, strict=True))}

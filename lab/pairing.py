@@ -10,14 +10,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..emulator.cosim.outcome import Outcome, Progress
+from ..emulator.cosim.outcome import Outcome
+from ..emulator.progress import Progress
 from ..sw_model.binary import BinaryRecord, Formula, Half, quantise
 from ..sw_model.binary.pairing import MAX_PAIRINGS, count_pairings, period_ticks
 from ..sw_model.errors import InputError
 from ..sw_model.quantities import Number, exact, nearest, positive, show, whole
-from .config import binary_only, describe
 from .files import Output
 from .measurements import Counts
+from .records import binary_only, describe
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -152,6 +153,9 @@ def pairing(
     and `sim` is not used.
     """
     record = binary_only(record or quantise(), "counting pairings")
+    time_limit_s = 600 if dut and time_limit_s is None else time_limit_s
+    if top and not dut:
+        raise InputError("--top names a module in the files of --dut")
     most = whole(max_pairings, "max_pairings", 1, MAX_PAIRINGS)
     periods = {rate: period_ticks(rate, record.tick_ms, most) for rate in _numbers(rate_hz, "rate_hz", MAX_ROWS)}
     shortest = min(periods.values())

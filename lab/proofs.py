@@ -6,14 +6,14 @@ from functools import partial
 from typing import Any
 
 from ..emulator.cores import available_cores
-from ..emulator.cosim.outcome import Progress
+from ..emulator.progress import Progress
 from ..hdl.binary import pairing_proof, proofs
 from ..hdl.formal import PROVED, Obligation, Part, Proof, prove_all
 from ..sw_model.binary import BinaryRecord, BinaryRule, quantise
 from ..sw_model.binary.pairing import period_ticks
 from ..sw_model.quantities import Number, positive, show
-from .config import binary_only
 from .files import Output
+from .records import binary_only
 
 _NARROW = "not claimed: a narrow integrator's count need not be the formula's"
 

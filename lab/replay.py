@@ -5,16 +5,17 @@ from typing import TYPE_CHECKING, Any
 
 from numpy.typing import NDArray
 
-from ..emulator.cosim.outcome import Outcome, Progress
-from ..emulator.network import Network
+from ..emulator.cosim.outcome import Outcome
+from ..emulator.network.replaying import replay_network
+from ..emulator.progress import Progress
 from ..emulator.spikes import Events, Spikes
 from ..emulator.trace.replay import replay_traced
 from ..sw_model.binary import BinaryRecord, quantise
 from ..sw_model.errors import located
 from ..sw_model.quantities import Number, exact
 from ..sw_model.rules import Record
-from .config import describe
 from .files import Output
+from .records import describe
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -99,11 +100,7 @@ def replay(
         traced, outcome = replay_traced(record, pre_events, post_events, sim=sim, waves=waves, progress=progress)
         return Replay(record, pre_events, post_events, origin, traced.weights, None, None, outcome, traced.saturations)
 
-    network = Network(tick_ms=record.tick_ms)
-    synapses = network.connect(
-        network.given(pre_events, name="pre"), network.given(post_events, name="post"), rule=record
-    )
-    ticks = max(pre_events.last_tick, post_events.last_tick) + 1
+    network, synapses, ticks = replay_network(record, pre_events, post_events)
     network.run(ms=ticks * record.tick_ms, progress=progress if sim == "none" else None)
     weights, ltp_events, ltd_events = synapses.weights, synapses.reached["ltp"], synapses.reached["ltd"]
 

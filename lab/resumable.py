@@ -13,9 +13,9 @@ from typing import Any
 import numpy as np
 
 from ..emulator.cache import cache_folder
-from ..emulator.cosim.outcome import Progress
 from ..emulator.network import Network
 from ..emulator.network.recorders import SpikeRecorder
+from ..emulator.progress import Progress
 from ..sw_model.quantities import show
 
 log = logging.getLogger(__name__)

@@ -10,14 +10,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..emulator.cosim.outcome import Progress
 from ..emulator.network import Network, Spikes
+from ..emulator.network.binary import Binary
 from ..emulator.network.part import is_name
 from ..emulator.network.populations import Population
-from ..emulator.network.projections import Binary, Plastic
+from ..emulator.network.projections import Plastic
 from ..emulator.network.recorders import SpikeRecorder, StateRecorder
 from ..emulator.network.sources import Given
 from ..emulator.network.traced import Traced
+from ..emulator.progress import Progress
 from ..sw_model.errors import InputError, ToolError, located
 from ..sw_model.quantities import Number, non_negative, show
 from .files import Output
@@ -35,7 +36,7 @@ _VALUES_AT_ONCE = 2**16
 
 @dataclass
 class Run:
-    """A network that ran from `start_ms`. `bits` has samples of the plastic projections' weights over time."""
+    """A network that ran from `start_ms`. `weights` has samples of the plastic projections' weights over time."""
 
     network: Network
     start_ms: float
@@ -44,7 +45,7 @@ class Run:
     failure: ToolError | None = None  # of a board, after some of the run
     spikes: dict[str, SpikeRecorder] = field(default_factory=dict)
     states: dict[str, StateRecorder] = field(default_factory=dict)
-    bits: dict[str, StateRecorder] = field(default_factory=dict)
+    weights: dict[str, StateRecorder] = field(default_factory=dict)
     scratch: tempfile.TemporaryDirectory[str] | None = None  # where recordings stream to; it lasts as long as this
 
     def summary(self) -> dict[str, Any]:
@@ -135,6 +136,8 @@ def run(
     seconds: Number,
     seed: int | None = None,
     inputs: Mapping[str, Spikes] | None = None,
+    origin_ms: Number = 0,
+    merge: bool = False,
     freeze: bool = False,
     backend: "str | CoreBackend" = "native",
     threads: int | None = None,
@@ -151,7 +154,7 @@ def run(
     for name, spikes in (inputs or {}).items():
         if not isinstance(source := network[name], Given):
             raise InputError(f"{name} is not a source of given spikes, so it takes no --input")
-        source.play(spikes)
+        source.play(spikes, origin_ms=origin_ms, merge=merge)
     for each in network.projections:
         if freeze and isinstance(each, Plastic):
             each.learning = False
@@ -184,7 +187,7 @@ def run(
         for each in network.projections:
             if isinstance(each, Plastic) and len(each):
                 some = np.random.default_rng(0).choice(len(each), min(len(each), most), replace=False)
-                result.bits[each.name] = network.record(each, "weights", every_ms=every_ms, only=some)
+                result.weights[each.name] = network.record(each, "weights", every_ms=every_ms, only=some)
     try:
         network.run(ms=length_ms, backend=backend, threads=threads, progress=progress)
     except (KeyboardInterrupt, ToolError) as error:

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..emulator.spikes import Spikes, as_ids, is_whole
+from ..sw_model.arrays import as_written
 from ..sw_model.errors import InputError, located
-from ..sw_model.ticks import as_written
 from .spike_arrays import HDF5, NUMPY, Columns, read_hdf5, read_numpy
 from .tables import Table, read_table, time_unit_named
 

@@ -39,7 +39,7 @@ def trace_rule(name: str, table: dict[str, Any], folder: Path) -> TraceRule:
 def _trace(place: str, value: Any, folder: Path) -> Any:
     with located(place):
         if not isinstance(value, dict):
-            raise InputError("a trace is a table, as in { tau_ms = 20 }")
+            return Trace(value)
         checked(value, ["tau_ms", "interaction", "jump", "start", "fed_by", "window"])
         if list(value) == ["window"]:
             return Window(

@@ -12,9 +12,10 @@ from ..emulator.blocks import conductance, history, short_term
 from ..emulator.cosim.check import Check
 from ..emulator.cosim.coverage import Coverage
 from ..emulator.cosim.design import Design
-from ..emulator.cosim.outcome import Outcome, Progress, Score
+from ..emulator.cosim.outcome import Outcome, Score
 from ..emulator.cosim.testbench import plain_testbench
 from ..emulator.cosim.user_design import user_design
+from ..emulator.progress import Progress
 from ..emulator.trace import scenes as trace_scenes
 from ..hdl.export import block_verilog
 from ..hdl.verilog import Export
@@ -23,13 +24,13 @@ from ..sw_model.binary.rule import MAX_BITS
 from ..sw_model.conductance import ConductanceRecord
 from ..sw_model.errors import InputError
 from ..sw_model.history import HistoryRecord
-from ..sw_model.quantities import Number, positive, whole
+from ..sw_model.quantities import Number, as_seed, positive, whole
 from ..sw_model.rules import Block
 from ..sw_model.short_term import ShortTermRecord
 from ..sw_model.trace import TraceRecord
-from .config import binary_only, describe
 from .files import Output
 from .proofs import Proofs
+from .records import binary_only, describe
 
 _CHECKS: dict[type, Callable[..., tuple[Check, Coverage]]] = {
     TraceRecord: trace_scenes.random_check,
@@ -110,10 +111,13 @@ def verify(
 
     It runs our Verilog with `record` as constants, and then with parameter ports; or with `netlist`, what Yosys
     makes of the former for an iCE40; or the files of a `dut`, through the six ports alone. Any `others`
-    are blocks that are checked after it.
+    are blocks that are checked after ours. A `dut` has 60 s unless you give a time limit.
     """
     record = record or quantise()
-    seed, rounds = whole(seed, "seed", 0, 2**63), whole(rounds, "rounds", 1, 1000)
+    seed, rounds = as_seed(seed), whole(rounds, "rounds", 1, 1000)
+    time_limit_s, others = (60 if dut and time_limit_s is None else time_limit_s), () if dut else others
+    if top and not dut:
+        raise InputError("--top names a module in the files of --dut")
     limit = None if time_limit_s is None else float(positive(time_limit_s, "time_limit_s"))
     if dut and netlist:
         raise InputError("--netlist is for our own Verilog, and does not go with --dut")
@@ -128,7 +132,7 @@ def verify(
         roomy = replace(record, ltp=_roomy(record.ltp), ltd=_roomy(record.ltd))
         designs = {"constants": (synapse_design(record), record), "ports": (synapse_design(roomy, tunable=True), roomy)}
 
-    for other in () if dut else others:
+    for other in others:
         export = block_verilog(other)
         designs[export.module] = (Design.synthesised if netlist else Design.of)(export), other
 

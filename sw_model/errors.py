@@ -1,7 +1,7 @@
 """The errors that a user can mend. The command line prints their message and exits with status 2."""
 
 import difflib
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -24,6 +24,13 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
     nearest = difflib.get_close_matches(str(name).lower(), choices, n=1, cutoff=0.5)
     hint = f"did you mean {nearest[0]!r}?" if nearest else f"choose from {', '.join(choices)}"
     return InputError(f"unknown {kind} {name!r}; {hint}")
+
+
+def choice(kind: str, name: object, known: Collection[str]) -> str:
+    """The known name that is meant, whatever the case, and with _ or a space for -."""
+    if (spelt := str(name).lower().replace("_", "-").replace(" ", "-")) not in known:
+        raise unknown(kind, name, known)
+    return spelt
 
 
 def checked(table: object, known: Iterable[str]) -> dict[str, Any]:

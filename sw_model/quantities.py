@@ -1,9 +1,12 @@
 """Users' numbers as exact fractions, and the limits on them."""
 
 import math
+from collections.abc import Callable, Iterable
 from decimal import Decimal, InvalidOperation
 from fractions import Fraction
+from itertools import pairwise
 from numbers import Integral
+from typing import Any
 
 from .errors import InputError
 
@@ -50,6 +53,27 @@ def whole(value: object, name: str, low: int, high: int) -> int:
         shown = repr(value) if isinstance(value, str) else value
         raise InputError(f"{name} must be a whole number from {low:,} to {high:,}, not {shown}")
     return int(value)
+
+
+def as_seed(value: object) -> int:
+    return whole(value, "seed", 0, 2**63)
+
+
+def switch(value: object, name: str) -> bool:
+    if value not in (True, False):
+        raise InputError(f"{name} must be true or false, not {value!r}")
+    return bool(value)
+
+
+def curve(points: Any, name: str, read_value: Callable[[Number, str], Fraction]) -> list[tuple[Fraction, Fraction]]:
+    """Points of (ms, value) from 0 ms on, in order."""
+    given = list(points) if isinstance(points, Iterable) else []
+    if len(given) < 2 or not all(hasattr(point, "__len__") and len(point) == 2 for point in given):
+        raise InputError(f"{name} needs two or more points, each as [ms, value]")
+    table = sorted((non_negative(ms, "a point's time"), read_value(value, "a point's value")) for ms, value in given)
+    if table[0][0] != 0 or any(left[0] == right[0] for left, right in pairwise(table)):
+        raise InputError(f"{name} must start at 0 ms, and have one point for each time")
+    return table
 
 
 def nearest(value: Fraction) -> int:

@@ -4,21 +4,10 @@ import math
 from fractions import Fraction
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from .errors import InputError
 from .quantities import MAX_TICKS, show
-
-
-def as_written(values: ArrayLike, name: str) -> NDArray[np.float64]:
-    """Doubles. Narrower floats go by their decimal form, so that float32(0.35) stays 0.35."""
-    try:
-        array = np.asarray(values)
-        if array.dtype in (np.float16, np.float32):
-            array = array.astype(str)
-        return array.astype(np.float64, copy=False)
-    except (TypeError, ValueError):
-        raise InputError(f"{name} must be numbers") from None
 
 
 def to_ticks(times: NDArray[np.float64], tick: Fraction, origin: Fraction = Fraction(0)) -> NDArray[np.int64]:

@@ -7,9 +7,10 @@ from ...sw_model.binary.model import BinarySynapse
 from ...sw_model.binary.pairing import pairing_spikes
 from ...sw_model.quantities import show
 from ..cosim.design import Design
-from ..cosim.outcome import Outcome, Progress, Score
+from ..cosim.outcome import Outcome, Score
 from ..cosim.scoreboard import score
 from ..cosim.simulation import simulation
+from ..progress import Progress
 from .design import synapse_design
 from .pairing_bench import Paired, PairingJob
 

@@ -7,10 +7,11 @@ from numpy.typing import NDArray
 
 from ...sw_model.binary import BinaryRecord
 from ...sw_model.binary.model import BinarySynapse, merge_trains
-from ..cosim.outcome import Outcome, Progress, Score
+from ..cosim.outcome import Outcome, Score
 from ..cosim.scoreboard import score
 from ..cosim.simulation import simulation
 from ..cosim.vectors import spike_vectors
+from ..progress import Progress
 from ..spikes import Events
 from .design import synapse_design
 

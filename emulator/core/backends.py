@@ -9,11 +9,11 @@ from contextlib import AbstractContextManager, closing, contextmanager
 from ...hdl.core.shape import CoreShape
 from ...sw_model.errors import InputError, located, unknown
 from ...sw_model.quantities import Number, positive, show
-from ..cosim.outcome import Progress
 from ..interrupts import interrupts_deferred
 from ..network.part import Clock, Group
 from ..network.projections import Projection
 from ..network.recorders import SpikeRecorder, StateRecorder
+from ..progress import Progress
 from .driver import Driver, LinkError, Port
 from .placement import Placement
 from .rtl_port import RtlPort

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...sw_model.binary import BinaryRecord
-from ..cosim.outcome import Mismatch, Outcome, Progress, Score
+from ..cosim.outcome import Mismatch, Outcome, Score
 from ..network import Network
-from ..network.projections import Binary
+from ..network.binary import Binary
+from ..progress import Progress
 from .backends import CoreBackend
 
 _ROWS_AT_ONCE = 63

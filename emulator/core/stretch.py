@@ -11,8 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...sw_model.binary.rule import DIRECTIONS
+from ..network.binary import Binary
 from ..network.part import Clock, Group
-from ..network.projections import Binary, Plastic
+from ..network.projections import Plastic
 from ..network.recorders import SpikeRecorder, StateRecorder, collect_all
 from ..network.sources import Source
 from ..network.traced import Traced

@@ -9,9 +9,10 @@ from ...hdl.core.values import window_samples
 from ...sw_model.binary import BinaryRecord
 from ...sw_model.errors import InputError
 from ...sw_model.trace.record import SALT_STEPS, TraceRecord
+from ..network.binary import Binary
 from ..network.part import Group
 from ..network.populations import Lif
-from ..network.projections import Binary, Plastic
+from ..network.projections import Plastic
 from .driver import Driver
 from .placement import Indices, Placed, Placement
 

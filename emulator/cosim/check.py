@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
+from ..progress import Progress
 from .design import CLOCK_NS, Design
-from .outcome import Outcome, Progress
+from .outcome import Outcome
 from .scoreboard import score
 from .simulation import simulation
 from .vectors import Vectors

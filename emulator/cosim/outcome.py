@@ -1,11 +1,7 @@
 """What a simulation leaves behind. Importing this imports neither cocotb nor Amaranth."""
 
-from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 from typing import Any
-
-Progress = Callable[[float], None]
-"""Called now and then with the fraction of the work that is done."""
 
 
 @dataclass(frozen=True)

@@ -19,9 +19,10 @@ from xml.etree import ElementTree
 from ...hdl.processes import run_all
 from ...sw_model.errors import ToolError
 from ..cores import available_cores
+from ..progress import Progress
 from .design import HARNESS, Design
 from .driver import Job
-from .outcome import Outcome, Progress, Score, Waveform
+from .outcome import Outcome, Score, Waveform
 from .simulators import get_simulator
 
 _BENCH = f"{__package__}.bench"

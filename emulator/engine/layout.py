@@ -18,7 +18,6 @@ def _fields(*names: str) -> np.dtype:
 
 
 SOURCE, LIF, SPIKE_HISTORY, CONDUCTIVE = range(4)
-LIF_PARAMETERS = ("drive", "rate", "threshold", "reset", "hold", "current_rate")
 
 GROUP = _fields(
     "kind",
@@ -45,7 +44,7 @@ GROUP = _fields(
     "v",  # @int32
     "held",  # @int32
     "current",  # @int32
-    "parameters",  # @int32: a row for each of LIF_PARAMETERS, of one value or of `size`
+    "parameters",  # @int32: drive, rate, threshold, reset, hold and current rate; each one value or `size`
     "uniform",
     "shift",
     "current_shift",

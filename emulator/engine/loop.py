@@ -11,7 +11,7 @@ from .crew import WORK, assist, share
 from .history import update_history
 from .layout import BINARY, COLUMNS, CONDUCTIVE, LIF, ROWS, SOURCE, SPIKE_HISTORY, STATIC, TRACED
 from .lines import foresee_first
-from .machine import view
+from .machine import ENDLESS, view
 from .neurons import emit, update
 from .periodic import consolidate, spread_out
 from .short_term import release_all
@@ -184,7 +184,7 @@ def _probe(probe: Any, now: int) -> bool:
 
 @step
 def _copy(probe: Any, dtype: Any) -> None:
-    values, indices = view(probe.values, 1 << 40, dtype), view(probe.indices, probe.width, np.uint64)
+    values, indices = view(probe.values, ENDLESS, dtype), view(probe.indices, probe.width, np.uint64)
     row = view(probe.tape, probe.rows * probe.width, dtype)[probe.used * probe.width :]
     for column in range(probe.width):
         row[column] = values[indices[column]]

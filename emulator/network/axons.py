@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ...sw_model.arrays import as_written, per_unit
 from ...sw_model.errors import InputError
-from ...sw_model.lif.record import per_unit
 from ...sw_model.quantities import show
-from ...sw_model.ticks import as_written, to_ticks
+from ...sw_model.ticks import to_ticks
 from .part import Clock
 
 MAX_DELAY_TICKS = 2**16

@@ -36,6 +36,8 @@ def write_checkpoint(path: Path, document: dict[str, Any]) -> None:
     def encode(value: Any) -> Any:
         if isinstance(value, Fraction | Decimal):
             return {"fraction": str(Fraction(value))}
+        if np.asarray(value).dtype.hasobject:
+            raise InputError(f"a checkpoint holds numbers, text, lists and arrays, and not a {type(value).__name__}")
         arrays[name := f"array_{len(arrays)}"] = value
         return {"array": name}
 

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ...sw_model.arrays import per_unit
 from ...sw_model.conductance import RECEPTORS, Conductance, ConductanceRecord, quantise
 from ...sw_model.conductance.record import JUMP_SCALES
 from ...sw_model.errors import InputError
-from ...sw_model.lif.record import per_unit
 from ..engine import layout
 from .part import Clock, frozen
 from .populations import Population

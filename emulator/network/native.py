@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from ..cosim.outcome import Progress
 from ..engine import crew, layout
 from ..engine.loop import run_ticks
 from ..interrupts import interrupts_deferred
+from ..progress import Progress
 from .part import Clock, Group
 from .populations import Population
 from .projections import Projection

@@ -12,16 +12,18 @@ import numpy as np
 import psutil
 from numpy.typing import ArrayLike
 
+from ...sw_model.arrays import as_written
 from ...sw_model.binary import BinaryRecord
 from ...sw_model.conductance import Conductance
 from ...sw_model.draws import stream_key
-from ...sw_model.errors import InputError, located, unknown
+from ...sw_model.errors import InputError, choice, located, unknown
 from ...sw_model.history import SpikeHistory
 from ...sw_model.quantities import (
     MAX_NEURONS,
     MAX_SYNAPSES,
     MAX_TICKS,
     Number,
+    as_seed,
     nearest,
     non_negative,
     positive,
@@ -30,18 +32,18 @@ from ...sw_model.quantities import (
 )
 from ...sw_model.rules import Record, Rule, quantise
 from ...sw_model.short_term import ShortTerm
-from ...sw_model.ticks import as_written
 from ..cores import available_cores
-from ..cosim.outcome import Progress
+from ..progress import Progress
 from ..spikes import Events, Spikes
 from .axons import Axons
+from .binary import Binary
 from .checkpoint import read_checkpoint, remake, write_checkpoint
 from .conductance import Conductive
 from .history import History
 from .native import NativeRun
 from .part import Clock, Group, Part, is_name
 from .populations import Lif, Population
-from .projections import Binary, Projection, Static
+from .projections import Projection, Static
 from .recorders import SpikeRecorder, StateRecorder
 from .release import Release
 from .sources import Given, Periodic, Poisson, Source
@@ -66,7 +68,7 @@ class Network:
     __slots__ = ("_clock", "_free", "_parts", "_recorders", "notes")
 
     def __init__(self, *, tick_ms: Number = 0.1, seed: int = 0) -> None:
-        self._clock = Clock(positive(tick_ms, "tick_ms"), whole(seed, "seed", 0, 2**63))
+        self._clock = Clock(positive(tick_ms, "tick_ms"), as_seed(seed))
         self.notes: dict[str, Any] = {}
         self._parts: dict[str, Part] = {}
         self._recorders: list[SpikeRecorder | StateRecorder] = []
@@ -281,7 +283,7 @@ class Network:
         only: ArrayLike | None = None,
         path: str | Path | None = None,
     ) -> StateRecorder:
-        """The "v" or "current" of neurons, or the "weights" of a projection; each tick, or `every_ms`.
+        """A variable, such as the "v" of neurons or the "weights" of a projection; each tick, or `every_ms`.
 
         `only` picks neurons, or synapses by their place in the flattened `weights`.
         """
@@ -429,9 +431,9 @@ class Network:
 
 def _receptor(post: Group, name: str | None) -> str | None:
     known = post.receptors if isinstance(post, Population) else ()
-    if name is not None and str(name).lower() not in known:
-        raise unknown("receptor", name, known) if known else InputError(f"{post.name} has no receptors to choose from")
-    return next(iter(known), None) if name is None else name.lower()
+    if name is not None and not known:
+        raise InputError(f"{post.name} has no receptors to choose from")
+    return next(iter(known), None) if name is None else choice("receptor", name, known)
 
 
 def _entries(matrix: Any, shape: tuple[int, int]) -> tuple[Any, Any]:

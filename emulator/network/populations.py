@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ...sw_model.lif.record import LIMIT, NO_DECAY, Levels, LifRecord, per_unit, quantise_lif
+from ...sw_model.arrays import per_unit
+from ...sw_model.lif.record import LIMIT, NO_DECAY, Levels, LifRecord, quantise_lif
 from ..engine import layout
 from .part import Clock, Group, frozen, tally
 

@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ...sw_model.arrays import as_written, per_unit
 from ...sw_model.draws import stream_key
 from ...sw_model.errors import InputError, located
-from ...sw_model.lif.record import per_unit
 from ...sw_model.quantities import MAX_TICKS, Number, show
-from ...sw_model.ticks import as_written, to_ticks
+from ...sw_model.ticks import to_ticks
 from ..engine import layout
 from ..engine.drawing import UNIT_BITS, draw_spikes
 from ..spikes import Events, Spikes, as_ids

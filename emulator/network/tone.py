@@ -5,11 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ...sw_model.arrays import as_written, per_unit
 from ...sw_model.draws import stream_key
 from ...sw_model.errors import InputError
-from ...sw_model.lif.record import per_unit
 from ...sw_model.quantities import Number, non_negative, positive, show
-from ...sw_model.ticks import as_written
 from ..engine.drawing import draw_locked, sort_by_tick
 from .part import Clock, frozen
 from .sources import Block, Source

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ...sw_model.arrays import as_written
 from ...sw_model.draws import stream_key
 from ...sw_model.errors import InputError
 from ...sw_model.quantities import show
-from ...sw_model.ticks import as_written
 from ...sw_model.trace import TraceRecord
 from ...sw_model.trace.record import PHASE_BITS, Stored, Term
 from ...sw_model.trace.rule import SIDES

@@ -9,9 +9,10 @@ from ...sw_model.binary.model import merge_trains
 from ...sw_model.errors import InputError
 from ...sw_model.trace import TraceRecord
 from ...sw_model.trace.record import SALT_STEPS
-from ..cosim.outcome import Outcome, Progress, Score
-from ..network import Network
+from ..cosim.outcome import Outcome, Score
+from ..network.replaying import replay_network
 from ..network.traced import Traced
+from ..progress import Progress
 from ..spikes import Events
 
 _LOOKS, _SYNAPSES_A_BATCH = 16, 200
@@ -28,11 +29,7 @@ def replay_traced(
     progress: Progress | None = None,
 ) -> tuple[Traced, Outcome | None]:
     """Run until every spike has been learned from. The RTL's weights are compared at the end, and on the way."""
-    network = Network(tick_ms=record.tick_ms)
-    ends = network.given(pre, name="pre"), network.given(post, name="post")
-    synapses = network.connect(*ends, rule=record, pairs=pairs, name="synapses")
-    ticks = max(pre.last_tick, post.last_tick) + max(record.delays) + 1
-    ticks += -ticks % (record.spread_every or 1)
+    network, synapses, ticks = replay_network(record, pre, post, pairs)
     if sim != "none" and record.spread and len(np.unique(synapses.pairs[0])) < len(synapses):
         raise InputError(
             "the RTL is one synapse, which no other's changes can spread to; give one post unit, or --sim none"

@@ -3,7 +3,7 @@
 from ...sw_model.binary import BinaryRecord
 from ...sw_model.quantities import Number, show
 from ..standalone import PORTS, on_a_clock
-from ..verilog import Export, aligned, check_module_name, export
+from ..verilog import Export, check_module_name, export, parameter_table
 from .synapse import LATENCY, BinarySynapse, port_values
 
 _RULE = [
@@ -43,7 +43,7 @@ def synapse_verilog(
         *_RULE,
         "",
         "Parameters",
-        *aligned([("", "asked", "achieved", ""), *record.comparison()]),
+        *parameter_table(record),
         "",
         "Timing",
         *timing,

@@ -12,6 +12,7 @@ from pathlib import Path
 from ...sw_model.errors import InputError, ToolError
 from .. import yowasp
 from ..core.shape import CoreShape
+from ..synthesis import cell_counts, routed_mhz
 from ..verilog import convert
 from .boards import Board
 from .scripts import FLOWS
@@ -78,7 +79,7 @@ def _lattice(board: Board, folder: Path, seed: int, step: Callable[[str], None])
         if not (cause := re.search(r"ERROR: (Unable to (place|find legal)|Failed to (route|expand)).*", str(error))):
             raise
         return {"used": used, "failure": f"it is too full to place and route ({cause[0]}); {_ADVICE['luts']}"}
-    fmax = min(clock["achieved"] for clock in json.loads((folder / "report.json").read_text())["fmax"].values())
+    fmax = routed_mhz(json.loads((folder / "report.json").read_text()))
     if fmax < board.clock_mhz:
         return {"used": used, "fmax_mhz": fmax, "failure": _too_slow(board, fmax)}
     yowasp.run(packer, folder, flow.routed.split()[-1], flow.bitstream)
@@ -86,7 +87,7 @@ def _lattice(board: Board, folder: Path, seed: int, step: Callable[[str], None])
 
 
 def _xilinx(board: Board, folder: Path, seed: int, step: Callable[[str], None]) -> dict:
-    cells = json.loads((folder / "cells.json").read_text())["design"]["num_cells_by_type"]
+    cells = cell_counts(folder)
     luts = sum(count * _LUTS_IN.get(cell, cell.startswith("LUT")) for cell, count in cells.items())
     blocks = cells.get("RAMB36E1", 0) + -(-cells.get("RAMB18E1", 0) // 2)
     used = {"luts": (luts, 20_800), "ram_blocks": (blocks, 50), "dsps": (cells.get("DSP48E1", 0), 90)}

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from ..synthesis import SYNTH_ECP5
 from .boards import Board
 from .top import TOP
 
@@ -36,7 +37,7 @@ def _ecp5(board: Board) -> dict[str, str]:
         for port, pin in board.pins.items()
     ]
     # Each lane's sums are a few wide words. As LUTs they would be an eighth of the design.
-    script = f'{_READ}setattr -set ram_style "block" m:sums*\nsynth_ecp5 -nowidelut -top {TOP} -json netlist.json\n'
+    script = f'{_READ}setattr -set ram_style "block" m:sums*\n{SYNTH_ECP5} -top {TOP} -json netlist.json\n'
     return {
         "pins.lpf": "".join(pins) + f'FREQUENCY PORT "oscillator" {board.oscillator_mhz} MHZ;\n',
         "synthesis.ys": script,

@@ -6,7 +6,7 @@ from ...sw_model.binary import BinaryRecord
 from ...sw_model.lif.record import quantise_lif
 from ...sw_model.quantities import show
 from ...sw_model.trace import TraceRecord
-from ..verilog import Export, aligned, check_module_name, export
+from ..verilog import Export, aligned, check_module_name, export, parameter_table
 from .axi import AxiCore
 from .core import Core
 from .shape import CoreShape
@@ -57,7 +57,7 @@ def core_verilog(shape: CoreShape, record: BinaryRecord | TraceRecord, *, module
         *_USE[: -2 if shape.rule else None],
         "",
         f"Parameters after reset, for ticks of {show(tick_ms)} ms",
-        *aligned([("", "asked", "achieved", ""), *record.comparison()]),
+        *parameter_table(record),
         f"  The neurons have a time constant of 20 ms, and a threshold of {values['threshold']} levels.",
         "",
         "Registers (s is signed; a counter stops when its top bit is set)",

@@ -4,7 +4,7 @@ from dataclasses import dataclass, fields
 from typing import Any
 
 from ...sw_model.errors import InputError
-from ...sw_model.quantities import whole
+from ...sw_model.quantities import switch, whole
 from ...sw_model.trace import TraceRecord
 
 MAX_UNITS = 2**15
@@ -36,8 +36,7 @@ class CoreShape:
         for name, most in (limits | {"integrator_bits": MAX_INTEGRATOR_BITS, "window_bits": 17}).items():
             object.__setattr__(self, name, whole(getattr(self, name), name, 1, most))
         for name in "recurrent", "compact":
-            if not isinstance(getattr(self, name), bool):
-                raise InputError(f"{name} must be true or false")
+            object.__setattr__(self, name, switch(getattr(self, name), name))
         for name in "neurons", "lanes":
             if (count := getattr(self, name)) & (count - 1):
                 raise InputError(f"{name} must be a power of two, such as {1 << count.bit_length()}, and not {count}")

@@ -8,7 +8,7 @@ from ...sw_model.lif.record import DROPPED_BITS, LIMIT
 from ...sw_model.quantities import show
 from ..flow import Generated, Timed, rounded
 from ..standalone import PORTS
-from ..verilog import Export, aligned, check_module_name, export, tick_timing
+from ..verilog import Export, check_module_name, export, parameter_table, tick_timing
 from .decay import Decaying
 
 _BITS = LIMIT.bit_length()
@@ -91,7 +91,7 @@ def conductance_verilog(record: ConductanceRecord, *, module: str = "hebbit_neur
     block, neuron = ConductanceNeuron(record), record.asked
     notes = [
         "AMPA, NMDA and GABA conductances, a moving threshold, and adaptation.",
-        *aligned([("", "asked", "achieved", ""), *record.comparison()]),
+        *parameter_table(record),
         *tick_timing(record.tick_ms, block.latency, "the neuron is at rest"),
     ]
     ports = PORTS | {

@@ -16,7 +16,7 @@ from ...sw_model.trace.record import SALT_STEPS, TICK_STEP
 from ..draws import counter, hashed
 from ..flow import Generated, Timed, latest, rounded, tree_sum
 from ..standalone import PORTS
-from ..verilog import Export, aligned, check_module_name, export, tick_timing
+from ..verilog import Export, check_module_name, export, parameter_table, tick_timing
 from .decay import Decaying
 
 MAX_NEURONS, MAX_WEIGHTS = 32, 5000
@@ -144,7 +144,7 @@ def history_verilog(record: HistoryRecord, *, module: str = "hebbit_neuron") -> 
     block = HistoryNeurons(record)
     notes = [
         "Each neuron fires with the chance f(y), where y = bias + filtered stimulus + kernels of spikes + input.",
-        *aligned([("", "asked", "achieved", ""), *record.comparison()]),
+        *parameter_table(record),
         *tick_timing(record.tick_ms, block.latency),
     ]
     ports = PORTS | {"salt": "seeds the random numbers; a population in the emulator has its own as `salt`"}

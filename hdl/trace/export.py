@@ -3,7 +3,7 @@
 from ...sw_model.quantities import Number, show
 from ...sw_model.trace import TraceRecord
 from ..standalone import PORTS, on_a_clock
-from ..verilog import Export, aligned, check_module_name, export
+from ..verilog import Export, check_module_name, export, parameter_table
 from .synapse import TraceSynapse
 
 
@@ -13,7 +13,7 @@ def trace_verilog(record: TraceRecord, *, module: str = "hebbit_synapse", clock_
     component, timing = on_a_clock(synapse, record.tick_ms, clock_mhz)
     notes = [
         "Rule: a spike adds the sum of its products to the weight. Spikes in one tick count as pre before post.",
-        *aligned([("", "asked", "achieved", ""), *record.comparison()]),
+        *parameter_table(record),
         "",
         "Timing",
         *timing,

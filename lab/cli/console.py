@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any, Protocol
 from ...sw_model.errors import InputError
 
 if TYPE_CHECKING:
-    from ...emulator.cosim.outcome import Outcome, Progress
+    from ...emulator.cosim.outcome import Outcome
+    from ...emulator.progress import Progress
     from ...sw_model.rules import Block
     from ..files import Output
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import Parameter
 
+from ...sw_model.errors import InputError
 from . import console
 from .options import DEFAULTS, SIZES, CoreConfig, Json, Out, Seed, Sizes, Synapse
 
@@ -35,6 +36,8 @@ def cost(
     if design == "core":
         options = asdict(synapse) | {"rate_hz": rate_hz}
         core, record = load_core(config, board=CoreShape(lanes=1), synapse=options, **asdict(sizes))
+    elif sizes != SIZES:
+        raise InputError("--design synapse has no core, so it takes none of a core's sizes")
     else:
         record = synapse.load(config, rate_hz)
     with console.progress("Synthesising", endless=True):

@@ -9,7 +9,7 @@ from cyclopts import App, Parameter
 from ...sw_model.errors import InputError, located
 from ...sw_model.quantities import non_negative
 from . import console
-from .options import Json, Seed, TimeUnit, named, named_spikes
+from .options import NO_INPUTS, Inputs, Json, Seed, named
 
 app = App(name="nir", help="Networks from and for other frameworks, as NIR graphs.")
 
@@ -22,11 +22,7 @@ def import_(
     output: Annotated[Path, Parameter(name=["--output", "-o"], help="The checkpoint, for `hebbit run`.")] = Path(
         "network.npz"
     ),
-    input: Annotated[
-        Sequence[str], Parameter(help="A spike file; for each of several inputs, NODE=FILE.", show_default=False)
-    ] = (),
     rate_hz: Annotated[str | None, Parameter(help="Poisson spikes, for the inputs that have no file.")] = None,
-    time_unit: TimeUnit = None,
     tick_ms: Annotated[str | None, Parameter(help="The step that it was trained with.")] = None,
     euler: Annotated[bool | None, Parameter(help="Its framework steps by Euler's method.")] = None,
     learn: Annotated[
@@ -35,6 +31,7 @@ def import_(
     weight_bits: Annotated[int | None, Parameter(help="Round every weight to so many bits, for a core.")] = None,
     seed: Seed = 0,
     json: Json = False,
+    given: Inputs = NO_INPUTS,
 ) -> None:
     """Make a network of a NIR graph and its input spikes."""
     from ..config import load_rule
@@ -46,11 +43,19 @@ def import_(
     with located(graph):
         nodes = Graph(loaded := read_graph(graph)).inputs
     inputs: dict[str, Any] = dict.fromkeys(nodes, None if rate_hz is None else non_negative(rate_hz, "--rate-hz"))
-    inputs |= named_spikes(input, time_unit, nodes)
+    inputs |= given.read(nodes)
     rules = {name: load_rule(file) for name, file in (named(text, "--learn") for text in learn)}
     with located(graph):
         network = from_nir(
-            loaded, inputs, tick_ms=tick_ms, euler=euler, learn=rules, weight_bits=weight_bits, seed=seed
+            loaded,
+            inputs,
+            origin_ms=given.origin_ms,
+            merge=given.merge,
+            tick_ms=tick_ms,
+            euler=euler,
+            learn=rules,
+            weight_bits=weight_bits,
+            seed=seed,
         )
     network.save(output)
     groups = {each.name: len(each) for each in network.groups}

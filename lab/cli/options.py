@@ -30,6 +30,8 @@ Tick = Annotated[str | None, Parameter(help="The time step. 0.1 unless the file 
 TimeUnit = Annotated[
     Literal["s", "ms", "us"] | None, Parameter(help="The unit of the times, for files that do not state it.")
 ]
+Origin = Annotated[str, Parameter(help="The time of tick 0, for recordings with negative times.")]
+Merge = Annotated[bool, Parameter(help="Count a unit's spikes in one tick as one.", show_default=False)]
 Seed = Annotated[int, Parameter(help="The same seed gives the same result.")]
 Dut = Annotated[
     Sequence[Path],
@@ -79,6 +81,7 @@ class Sizes:
     neurons: Annotated[int | None, Parameter(help="A power of two. 256 unless the file says.")] = None
     recurrent: Annotated[bool | None, Parameter(help="Add a row for each neuron.")] = None
     lanes: Annotated[int | None, Parameter(help="Synapses done at once. A power of two.")] = None
+    compact: Annotated[bool | None, Parameter(help="Single-port RAM and short pipelines, for the UP5K.")] = None
     window_bits: Annotated[int | None, Parameter(help="Windows may be up to 2^bits - 1 ticks.")] = None
 
 
@@ -99,7 +102,29 @@ class Backend:
         return open_backend(**asdict(self))
 
 
-DEFAULTS, SIZES, NATIVE = Synapse(), Sizes(), Backend()
+@Parameter(name="*", group="Input")
+@dataclass(frozen=True, kw_only=True)
+class Inputs:
+    input: Annotated[
+        Sequence[str], Parameter(help="NAME=FILE: spikes for that source. Repeat it for more.", show_default=False)
+    ] = ()
+    time_unit: TimeUnit = None
+    origin_ms: Origin = "0"
+    merge: Merge = False
+
+    def read(self, names: Sequence[str] = ()) -> dict[str, Any]:
+        """Files of one name make one recording."""
+        if not self.input:
+            return {}
+        from ..spike_files import read_recordings
+
+        files: dict[str, list[str]] = {}
+        for name, file in (named(text, "--input", names) for text in self.input):
+            files.setdefault(name, []).append(file)
+        return dict(zip(files, read_recordings(list(files.values()), time_unit=self.time_unit), strict=True))
+
+
+DEFAULTS, SIZES, NATIVE, NO_INPUTS = Synapse(), Sizes(), Backend(), Inputs()
 
 
 def numbers(text: str, option: str) -> list[Fraction]:
@@ -132,15 +157,3 @@ def named(text: str, option: str, names: Sequence[str] = ()) -> tuple[str, str]:
     if not equals:
         raise InputError(f"{option} {text}: say what the file is for, as in {option} {[*names, 'NAME'][0]}={text}")
     return name, file
-
-
-def named_spikes(texts: Sequence[str], time_unit: str | None, names: Sequence[str] = ()) -> dict[str, Any]:
-    """The recordings of `--input`. Files of one name make one."""
-    if not texts:
-        return {}
-    from ..spike_files import read_recordings
-
-    files: dict[str, list[str]] = {}
-    for name, file in (named(text, "--input", names) for text in texts):
-        files.setdefault(name, []).append(file)
-    return dict(zip(files, read_recordings(list(files.values()), time_unit=time_unit), strict=True))

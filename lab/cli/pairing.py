@@ -67,7 +67,7 @@ def pairing(
             backend=opened,
             dut=dut,
             top=top,
-            time_limit_s=600 if dut and time_limit_s is None else time_limit_s,
+            time_limit_s=time_limit_s,
             measured=read_counts(measured) if measured else None,
             waves=waves,
             progress=progress,

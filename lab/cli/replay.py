@@ -9,7 +9,21 @@ from cyclopts import Parameter
 from ...sw_model.errors import InputError, located
 from ...sw_model.quantities import show
 from . import console
-from .options import DEFAULTS, Config, FormulaRate, Json, Out, Sim, Synapse, TimeUnit, Waves, numbers, trailing_config
+from .options import (
+    DEFAULTS,
+    Config,
+    FormulaRate,
+    Json,
+    Merge,
+    Origin,
+    Out,
+    Sim,
+    Synapse,
+    TimeUnit,
+    Waves,
+    numbers,
+    trailing_config,
+)
 
 if TYPE_CHECKING:
     from ...emulator.spikes import Spikes
@@ -47,8 +61,8 @@ def replay(
     pre_ids: Annotated[str | None, Parameter(help="Only these pre units: a,b,c or first:last.")] = None,
     post_ids: Annotated[str | None, Parameter(help="Only these post units.")] = None,
     time_unit: TimeUnit = None,
-    origin_ms: Annotated[str, Parameter(help="The time of tick 0, for recordings with negative times.")] = "0",
-    merge: Annotated[bool, Parameter(help="Count a unit's spikes in one tick as one.", show_default=False)] = False,
+    origin_ms: Origin = "0",
+    merge: Merge = False,
     sim: Sim = "none",
     waves: Waves = False,
     out: Out = None,

@@ -1,7 +1,6 @@
 """`hebbit run` and `hebbit reproduce`."""
 
 import sys
-from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -9,7 +8,7 @@ from cyclopts import Parameter
 
 from ...sw_model.quantities import show
 from . import console
-from .options import NATIVE, Backend, Json, Out, Seed, TimeUnit, named_spikes
+from .options import NATIVE, NO_INPUTS, Backend, Inputs, Json, Out, Seed
 
 if TYPE_CHECKING:
     from ..experiments.findings import Findings
@@ -22,14 +21,11 @@ def run(
     *,
     seconds: Annotated[str, Parameter(help="How much of the network's time to run.")] = "1",
     seed: Annotated[int | None, Parameter(help="In place of the file's, which is 0 unless it says.")] = None,
-    input: Annotated[
-        Sequence[str], Parameter(help="SOURCE=FILE: other spikes for a given source, from now.", show_default=False)
-    ] = (),
-    time_unit: TimeUnit = None,
     freeze: Annotated[bool, Parameter(help="Stop all learning, as for a test.", show_default=False)] = False,
     threads: Annotated[int | None, Parameter(help="At most this many. The result is the same for any.")] = None,
     out: Out = None,
     json: Json = False,
+    inputs: Inputs = NO_INPUTS,
     backend: Backend = NATIVE,
 ) -> int:
     """Run a network. With --out, keep its spikes, weights, figure and a checkpoint, even after Ctrl-C."""
@@ -41,7 +37,9 @@ def run(
             network,
             seconds=seconds,
             seed=seed,
-            inputs=named_spikes(input, time_unit),
+            inputs=inputs.read(),
+            origin_ms=inputs.origin_ms,
+            merge=inputs.merge,
             freeze=freeze,
             backend=opened,
             threads=threads,
@@ -89,7 +87,7 @@ def _show_run(result: "Run") -> None:
             print(f"{name}: a trace was clamped {each['saturations']:,} times; raise the rule's max_rate_hz.")
     for name, each in summary["groups"].items():
         if each.get("saturations"):
-            print(f"{name}: a membrane or current was clamped at the end of its range {each['saturations']:,} times.")
+            print(f"{name}: a value was clamped at the end of its range {each['saturations']:,} times.")
         if each.get("merged"):
             print(f"{name}: {each['merged']:,} spikes were merged with another of their tick.")
     if counters := summary.get("counters"):

@@ -19,7 +19,9 @@ _MOST_ROWS_SHOWN, _MOST_COLUMNS_SHOWN = 60, 6
 
 
 def sweep(
-    *command: Annotated[str, Parameter(help="Any other command, with its options.", allow_leading_hyphen=True)],
+    *command: Annotated[
+        str, Parameter(help="A command and its options: any but nir, explore and doctor.", allow_leading_hyphen=True)
+    ],
     over: Annotated[
         Sequence[str],
         Parameter(

@@ -46,15 +46,14 @@ def verify(
         raise InputError("--formal proves our own gateware, and does not go with --dut")
     folder = console.output(out)
 
-    from ..config import binary_only
     from ..files import write
     from ..proofs import prove
+    from ..records import binary_only
     from ..verify import verify
 
     if formal:
         binary_only(record, "--formal")
     with console.progress("Simulating") as progress:
-        limit = 60 if dut and time_limit_s is None else time_limit_s
         result = verify(
             record,
             *others,
@@ -64,7 +63,7 @@ def verify(
             dut=dut,
             top=top,
             netlist=netlist,
-            time_limit_s=limit,
+            time_limit_s=time_limit_s,
             progress=progress,
         )
     summary: dict[str, Any] = {}

@@ -101,8 +101,8 @@ def core(
 ) -> None:
     """The FPGA core with AXI4-Stream and AXI4-Lite ports, under a comment with its address map."""
     from ...hdl.core.export import core_verilog
-    from ..config import describe
     from ..core_config import load_core
+    from ..records import describe
 
     shape, record = load_core(config, synapse=asdict(synapse), **asdict(sizes))
     path = output or Path(f"{module}.v")
@@ -119,7 +119,7 @@ def _export(
     record: "Block", config: Path | None, output: Path | None, module: str, testbench: bool, json: bool, **options: Any
 ) -> None:
     from ...hdl.export import block_verilog
-    from ..config import describe
+    from ..records import describe
 
     export = block_verilog(record, module=module, **options)
     path = output or Path(f"{module}.v")
@@ -144,7 +144,9 @@ def _write(files: dict[Path, str], config: Path | None, json: bool) -> bool:
 
     if config and config.resolve() in (path.resolve() for path in files):
         raise InputError(f"{config} is the configuration; write the Verilog to another file")
-    if Path("-") in files and not json:
+    if Path("-") in files:
+        if json:
+            raise InputError("-o - and --json would both print; give one")
         print(*files.values(), sep="\n", end="")
         return False
     for path, text in files.items():

@@ -1,17 +1,17 @@
-"""Published experiments. Each is a network, a protocol and a read-out, in one file that uses only the public API."""
+"""Published experiments. Each is a network, a protocol and a read-out, with no simulation loop of its own."""
 
 import importlib
 import inspect
 from typing import TYPE_CHECKING
 
 from ...sw_model.errors import InputError, unknown
-from ...sw_model.quantities import whole
+from ...sw_model.quantities import as_seed
 
 if TYPE_CHECKING:
     from pathlib import Path
 
     from ...emulator.core.backends import CoreBackend
-    from ...emulator.cosim.outcome import Progress
+    from ...emulator.progress import Progress
     from .findings import Findings
 
 EXPERIMENTS = {
@@ -59,4 +59,4 @@ def reproduce(
             raise InputError(f"{name} does not take --{key}")
     offered = {"folder": folder, "progress": progress}
     options |= {key: offered[key] for key in offered.keys() & inspect.signature(experiment).parameters}
-    return experiment(quick=quick, seed=whole(seed, "seed", 0, 2**63), **options)
+    return experiment(quick=quick, seed=as_seed(seed), **options)

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...emulator.cosim.outcome import Progress
 from ...emulator.network import Network
+from ...emulator.progress import Progress
 from ...sw_model.errors import unknown
 from ..resumable import Resumable
 from .assemblies import SETS, Parameters, assembly_network, bars, cues, shapes

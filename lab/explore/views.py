@@ -64,7 +64,11 @@ def pairing_curve(synapse: Synapse, rate_hz: float) -> View:
         synapse.record, rate_hz=rate_hz, tdiff_ms=range(-reach, reach + 1), max_pairings=MOST_PAIRINGS, sim="none"
     )
     terms = result.terms("ltp", next(iter(result.rates)))
-    caption = f"In 1/n = alpha Decay - beta, alpha is {float(terms['alpha']):.4g} and beta {float(terms['beta']):.4g}."
+    caption = "A cycle leaks more than the threshold, so nothing adds up."
+    if terms["alpha"] is not None:
+        caption = (
+            f"In 1/n = alpha Decay - beta, alpha is {float(terms['alpha']):.4g} and beta {float(terms['beta']):.4g}."
+        )
     return _view(" ".join(result.notes()) or caption, result.figure)
 
 

@@ -13,9 +13,9 @@ def slider(label: str, start: float, stop: float, step: float, value: float) -> 
     return mo.ui.slider(start, stop, step, value, debounce=True, label=label, show_value=True, full_width=True)
 
 
-def panel(title: str, controls: list[Any], *below: Any) -> Any:
+def panel(title: str, controls: list[Any]) -> Any:
     row = mo.hstack(controls, widths="equal", gap=2)
-    return mo.vstack([mo.md(f"### {title}"), row, *below])
+    return mo.vstack([mo.md(f"### {title}"), row])
 
 
 def shown(view: Callable[..., View], *arguments: Any) -> Any:

@@ -23,10 +23,10 @@ def raster(axes: Axes, times: NDArray, rows: NDArray, colour: str, size: float =
 @styled()
 def run_figure(run: "Run") -> Figure:
     start, end = run.start_ms, max(run.network.time_ms, run.start_ms + float(run.network.clock.tick_ms))
-    panels = 2 + bool(run.bits) + len(run.states)
+    panels = 2 + bool(run.weights) + len(run.states)
     figure = page(1.3 + 1.25 * panels)
     top, rates, *rest = figure.subplots(panels, height_ratios=[2] + [1] * (panels - 1))
-    colours = dict(zip([*run.spikes, *run.bits], series_colours(len(run.spikes) + len(run.bits)), strict=True))
+    colours = dict(zip([*run.spikes, *run.weights], series_colours(len(run.spikes) + len(run.weights)), strict=True))
 
     # The raster shows the end of the run, and the first units of each group: more would be a smear.
     since = max(
@@ -51,12 +51,12 @@ def run_figure(run: "Run") -> Figure:
     top.set(xlim=(since / 1000, end / 1000), ylim=(-3, base), yticks=middles, yticklabels=list(run.spikes))
     rates.set(ylabel="rate (Hz)")
 
-    if run.bits:
-        for name, bits in run.bits.items():
+    if run.weights:
+        for name, bits in run.weights.items():
             rest[0].plot(bits.times_ms / 1000, bits.values.mean(axis=1), color=colours[name], label=name)
-        binary = all(each.values.dtype == np.uint8 for each in run.bits.values())
+        binary = all(each.values.dtype == np.uint8 for each in run.weights.values())
         rest[0].set(**{"ylabel": "share of bits set", "ylim": (-0.03, 1.03)} if binary else {"ylabel": "mean weight"})
-    for axes, states in zip(rest[bool(run.bits) :], run.states.values(), strict=True):
+    for axes, states in zip(rest[bool(run.weights) :], run.states.values(), strict=True):
         some = slice(None, None, len(states.times_ms) // _MOST_SAMPLES + 1)
         for unit, values in zip(states.only[:_MOST_TRACES], states.values[some].T, strict=False):
             axes.plot(states.times_ms[some] / 1000, values, linewidth=0.6, label=str(unit))

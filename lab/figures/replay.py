@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
-from ...emulator.network import Network
+from ...emulator.network.replaying import replay_network
 from ...sw_model.binary import BinaryRecord
 from ...sw_model.binary.model import BinarySynapse, merge_trains
 from ...sw_model.trace import TraceRecord, formula
@@ -90,11 +90,7 @@ def trace_figure(results: Mapping[str, "Replay"]) -> Figure:
 
 
 def _draw_traces(result: "Replay", record: Any, traces: Axes, weight: Axes) -> None:
-    tick_ms, ticks = float(record.tick_ms), max(result.pre.last_tick, result.post.last_tick) + max(record.delays) + 1
-    network = Network(tick_ms=record.tick_ms)
-    synapse = network.connect(
-        network.given(result.pre, name="pre"), network.given(result.post), rule=record, name="synapses"
-    )
+    tick_ms, (network, synapse, ticks) = float(record.tick_ms), replay_network(record, result.pre, result.post)
     course = network.record(synapse, "weights", every_ms=(ticks // _POINTS + 1) * record.tick_ms)
     network.run(ms=ticks * record.tick_ms)
 

@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from scipy import linalg, special
 
-from ...emulator.cosim.outcome import Progress
+from ...emulator.progress import Progress
+from ...sw_model.arrays import finite
 from ...sw_model.errors import InputError, located
 from ...sw_model.history import SpikeHistory, quantise
-from ...sw_model.history.neuron import MAX_LAGS, exponential_traces, finite
+from ...sw_model.history.neuron import MAX_LAGS, exponential_traces
 from ...sw_model.quantities import Number, non_negative, positive, show, whole
 from ..binned import Binned
 from ..files import Output, to_toml

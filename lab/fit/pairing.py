@@ -13,7 +13,7 @@ from ...sw_model.binary import BinaryRecord, BinaryRule, Half, quantise
 from ...sw_model.binary.pairing import MAX_PAIRINGS, count_pairings, period_ticks
 from ...sw_model.binary.rule import DIRECTIONS
 from ...sw_model.errors import InputError
-from ...sw_model.quantities import MAX_WINDOW_TICKS, Number, exact, nearest, positive, show, whole
+from ...sw_model.quantities import MAX_WINDOW_TICKS, Number, as_seed, exact, nearest, positive, show, whole
 from ...sw_model.ticks import to_ticks
 from ..files import Output
 from ..measurements import Counts
@@ -45,7 +45,6 @@ class PairingFit:
 
     counts: Counts
     rate_hz: Fraction
-    max_pairings: int
     fits: dict[str, HalfFit]
     record: BinaryRecord
     given_back: int
@@ -113,7 +112,7 @@ def fit_pairing(counts: Counts, *, rate_hz: Number, max_pairings: int = 1000, se
     estimates, notes = {}, list[str]()
     for direction in DIRECTIONS:
         try:
-            estimates[direction] = _Estimate(counts.of(direction), rate, most, whole(seed, "seed", 0, 2**63))
+            estimates[direction] = _Estimate(counts.of(direction), rate, most, as_seed(seed))
             notes += [f"{direction.upper()}: {note}." for note in estimates[direction].notes]
         except _TooFew as error:
             notes.append(f"{direction.upper()} was not fitted: {error}.")
@@ -134,7 +133,7 @@ def fit_pairing(counts: Counts, *, rate_hz: Number, max_pairings: int = 1000, se
 
     fits = {name: HalfFit(chosen[name], each.noise, each.intervals(chosen[name])) for name, each in estimates.items()}
     given_back = sum(int(estimate.given_back(record).sum()) for estimate in estimates.values())
-    return PairingFit(counts, rate, most, fits, record, given_back, notes)
+    return PairingFit(counts, rate, fits, record, given_back, notes)
 
 
 class _TooFew(Exception):

@@ -7,26 +7,23 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.interpolate import BSpline, NdBSpline
 
-_DEGREE = 3
+_DEGREE, _SEGMENTS = 3, (6, 12)
 _PENALTIES = np.logspace(-3, 4, 8)
 
 
 @dataclass(frozen=True)
 class Surface:
     spline: NdBSpline
-    penalties: tuple[float, float]
 
     def __call__(self, x: NDArray | float, t: NDArray | float, derivative: int = 0) -> NDArray[np.float64]:
         """The `derivative` is by t."""
         return self.spline(np.stack(np.broadcast_arrays(x, t), axis=-1), nu=(0, derivative))
 
 
-def fit_surface(
-    x: NDArray, t: NDArray, values: NDArray, *, spans: tuple[float, float], segments: tuple[int, int] = (6, 12)
-) -> Surface:
+def fit_surface(x: NDArray, t: NDArray, values: NDArray, *, spans: tuple[float, float]) -> Surface:
     """Over x and t from 0 to their `spans`. Second differences are penalised each way, by cross-validation (GCV)."""
     knots = [
-        span * np.arange(-_DEGREE, count + _DEGREE + 1) / count for span, count in zip(spans, segments, strict=True)
+        span * np.arange(-_DEGREE, count + _DEGREE + 1) / count for span, count in zip(spans, _SEGMENTS, strict=True)
     ]
     across, along = (
         BSpline.design_matrix(each, own, _DEGREE).toarray() for each, own in zip((x, t), knots, strict=True)
@@ -42,4 +39,4 @@ def fit_surface(
         return float(np.sum((values - basis @ weights) ** 2) / (len(values) - np.sum(inverse * gram)) ** 2), weights
 
     best = min(product(_PENALTIES.tolist(), _PENALTIES.tolist()), key=lambda each: fitted(each)[0])
-    return Surface(NdBSpline(tuple(knots), fitted(best)[1].reshape(sizes), _DEGREE), best)
+    return Surface(NdBSpline(tuple(knots), fitted(best)[1].reshape(sizes), _DEGREE))

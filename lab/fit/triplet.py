@@ -15,7 +15,7 @@ from scipy import optimize
 from scipy.interpolate import CubicSpline
 
 from ...sw_model.errors import InputError, unknown
-from ...sw_model.quantities import Number, positive, whole
+from ...sw_model.quantities import Number, as_seed, positive
 from ...sw_model.trace import Trace, TraceRule, presets, quantise
 from ...sw_model.trace.formula import trace_at
 from ..files import Output
@@ -74,6 +74,7 @@ class TripletFit:
             "intervals": self.intervals,
             "predicted": self.predicted,
             "notes": self.notes(),
+            "configuration": self.configuration(),
         }
 
     def figure(self) -> "Figure":
@@ -126,7 +127,7 @@ def fit_triplet(
             "no amplitude above 0 fits better than no learning; check the signs, where dt = t_post - t_pre"
         )
 
-    random, draws = np.random.default_rng(whole(seed, "seed", 0, 2**63)), []
+    random, draws = np.random.default_rng(as_seed(seed)), []
     for target in data + random.normal(size=(resamples, len(data))):
         drawn_taus = search.refined(target, search.descended(target, start))
         drawn = search.between(np.log(drawn_taus), target)[0]

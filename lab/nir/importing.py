@@ -1,6 +1,7 @@
 """From a NIR graph to a network."""
 
 from collections.abc import Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -44,6 +45,8 @@ def from_nir(
     graph: "str | Path | nir.NIRGraph",
     inputs: Any,
     *,
+    origin_ms: Number = 0,
+    merge: bool = False,
     tick_ms: Number | None = None,
     euler: bool | None = None,
     learn: Mapping[str, Rule] | None = None,
@@ -53,41 +56,35 @@ def from_nir(
     """The network of a NIR graph or file. Its parts are named after the nodes, and projections after their weights.
 
     `inputs` are `Spikes` with ids from 0, or Poisson rates in Hz; for several Input nodes, a dictionary of those.
+    `origin_ms` and `merge` are those of `Network.given`.
+
     `tick_ms` is the step that the graph was trained with, and `euler` says that its framework uses Euler's method.
     A file of hebbit's knows both. `learn` gives projections a rule, whose weights are in the graph's units. With
     `weight_bits` every weight has that many bits, as an FPGA core needs.
     """
-    if isinstance(graph, str | Path):
-        with located(graph):
-            return from_nir(
-                read_graph(Path(graph)),
-                inputs,
-                tick_ms=tick_ms,
-                euler=euler,
-                learn=learn,
-                weight_bits=weight_bits,
-                seed=seed,
+    with located(graph) if isinstance(graph, str | Path) else nullcontext():
+        loaded = read_graph(Path(graph)) if isinstance(graph, str | Path) else graph
+        if kind(loaded) != "NIRGraph":
+            raise InputError(f"give a NIR graph or its file, and not a {kind(loaded)}")
+        flat, saved = Graph(loaded), loaded.metadata.get("hebbit", {})
+        if tick_ms is None and "tick_ms" not in saved:
+            raise InputError(
+                "NIR does not store the time step, and a spike's effect depends on it; give --tick-ms (tick_ms in "
+                "Python)"
             )
-    if kind(graph) != "NIRGraph":
-        raise InputError(f"give a NIR graph or its file, and not a {kind(graph)}")
-    flat, saved = Graph(graph), graph.metadata.get("hebbit", {})
-    if tick_ms is None and "tick_ms" not in saved:
-        raise InputError(
-            "NIR does not store the time step, and a spike's effect depends on it; give --tick-ms (tick_ms in Python)"
-        )
-    network = Network(tick_ms=float(saved["tick_ms"]) if tick_ms is None else tick_ms, seed=seed)
-    network.notes["nir"] = {"euler": bool(saved.get("euler")) if euler is None else euler, "neurons": {}}
-    links = _links(network, flat, inputs)
-    _connect(network, links, dict(learn or {}), weight_bits)
+        network = Network(tick_ms=float(saved["tick_ms"]) if tick_ms is None else tick_ms, seed=seed)
+        network.notes["nir"] = {"euler": bool(saved.get("euler")) if euler is None else euler, "neurons": {}}
+        links = _links(network, flat, inputs, {"origin_ms": origin_ms, "merge": merge})
+        _connect(network, links, dict(learn or {}), weight_bits)
     return network
 
 
-def _links(network: Network, graph: Graph, inputs: Any) -> dict[str, _Link]:
+def _links(network: Network, graph: Graph, inputs: Any, timing: dict[str, Any]) -> dict[str, _Link]:
     """Add the groups, and say what joins them."""
     taken: set[str] = set()
     names = {node: new_name(node, taken) for node in graph.inputs + graph.neurons}
     for node, given in _by_input(graph, inputs).items():
-        _add_input(network, names[node], graph.size(node), given)
+        _add_input(network, names[node], graph.size(node), given, timing)
     signals, gains = {node: graph.into(node) for node in graph.neurons}, {}
     for node, signal in signals.items():
         with located(f"node {node!r}"):
@@ -129,13 +126,13 @@ def _by_input(graph: Graph, inputs: Any) -> dict[str, Any]:
     return {name: inputs[name] for name in graph.inputs}
 
 
-def _add_input(network: Network, name: str, size: int, given: Any) -> None:
+def _add_input(network: Network, name: str, size: int, given: Any, timing: dict[str, Any]) -> None:
     if not isinstance(given, Spikes):
         network.poisson(size, rate_hz=given, name=name)
     elif len(outside := given.ids[(given.ids < 0) | (given.ids >= size)]):
         raise InputError(f"{name} has the units 0 to {size - 1}, and a spike has the id {outside[0]}")
     else:
-        network.given(given.select(np.arange(size)), name=name)
+        network.given(given.select(np.arange(size)), name=name, **timing)
 
 
 def _add_neurons(network: Network, name: str, node: Any, current: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -49,6 +49,8 @@ def make_point(command: Sequence[str], values: Mapping[str, str], out: Path | No
             changes[name] = value
         else:
             options.append(f"--{name.replace('_', '-')}={value}")
+    if out and command[0] == "spikes":
+        raise InputError("spikes writes no files; leave --files out")
     if out:
         options.append(f"--output={out / 'design.v'}" if command[0] == "verilog" else f"--out={out}")
     elif command[0] in _ONLY_WRITE:

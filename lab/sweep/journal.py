@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from ...sw_model.errors import InputError
-from ..config import read_toml
 from ..files import write
+from ..toml_files import read_toml
 from .point import Outcome, Point
 
 FORMAT_VERSION = 1

@@ -16,7 +16,7 @@ from cyclopts import CycloptsError
 
 from ...sw_model.errors import HebbitError
 from ..cli.main import app
-from ..config import changing
+from ..toml_files import changing
 
 INTERRUPTED = "it was interrupted"
 _ONE_AT_A_TIME = threading.Lock()  # the working folder and standard output belong to the whole process

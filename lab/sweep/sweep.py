@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from ...emulator.cache import cache_folder
 from ...emulator.cores import available_cores
-from ...emulator.cosim.outcome import Progress
+from ...emulator.progress import Progress
 from ...sw_model.errors import InputError
 from ...sw_model.quantities import whole
 from ..files import Output

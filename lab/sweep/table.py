@@ -30,8 +30,9 @@ def tidy(points: list[dict[str, str]], outcomes: list[Outcome]) -> list[Row]:
 
 
 def _rows(document: dict[str, Any]) -> list[Row]:
-    parts = document.get("rows") or document.get("checks") or [{}]
-    left_out = {"rows", "checks", "ids", "notes", "rates", "pre_ids", "post_ids", "weights"}
+    listed = [key for key in ("rows", "checks") if isinstance(document.get(key), list)]
+    parts = [part for key in listed for part in document[key]] or [{}]
+    left_out = {*listed, "configuration", "ids", "notes", "rates", "pre_ids", "post_ids", "weights"}
     if "tick_ms" in document.get("parameters", {}):  # the synapse that was asked for, and no result
         left_out.add("parameters")
     if "pre_ids" in document:

@@ -5,10 +5,8 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from itertools import pairwise
 
-from ..errors import InputError
-from ..quantities import Number, non_negative, positive
+from ..quantities import Number, curve, non_negative, positive
 
 Shape = Callable[[Fraction], Number]
 
@@ -40,12 +38,7 @@ class Tabulated:
     points: tuple[tuple[Fraction, Fraction], ...]
 
     def __init__(self, points: Iterable[Sequence[Number]]) -> None:
-        given = list(points)
-        if len(given) < 2 or not all(hasattr(point, "__len__") and len(point) == 2 for point in given):
-            raise InputError("a tabulated decay needs two or more points, each as [tdiff_ms, decay]")
-        table = sorted((non_negative(ms, "a point's tdiff_ms"), non_negative(value, "a decay")) for ms, value in given)
-        if table[0][0] != 0 or any(left[0] == right[0] for left, right in pairwise(table)):
-            raise InputError("a tabulated decay must start at tdiff_ms = 0, and have one point for each tdiff_ms")
+        table = curve(points, "a tabulated decay", non_negative)
         if table[-1][1]:
             table.append((2 * table[-1][0] - table[-2][0], Fraction(0)))
         object.__setattr__(self, "points", tuple(table))

@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..errors import InputError, unknown
+from ..arrays import finite
+from ..errors import InputError, choice
 from ..quantities import MAX_NEURONS, positive, whole
-from ..ticks import as_written
 
 Floats = NDArray[np.float64]
 NONLINEARITIES = ("exponential", "sigmoid", "linear")
@@ -53,9 +53,7 @@ class SpikeHistory:
     def __post_init__(self) -> None:
         size, settled = whole(self.size, "size", 1, MAX_NEURONS), vars(self)
         settled |= {"size": size, "bits": whole(self.bits, "bits", 3, 18), "bin_ms": positive(self.bin_ms, "bin_ms")}
-        settled["nonlinearity"] = str(self.nonlinearity).lower()
-        if self.nonlinearity not in NONLINEARITIES:
-            raise unknown("nonlinearity", self.nonlinearity, NONLINEARITIES)
+        settled["nonlinearity"] = choice("nonlinearity", self.nonlinearity, NONLINEARITIES)
         for name in "tau_syn_ms", "tau_rise_ms":
             settled[name] = None if settled[name] is None else positive(settled[name], name)
 
@@ -156,12 +154,3 @@ def exponential_traces(counts: Floats, taus: Floats) -> Iterator[Floats]:
 def for_all_pairs(kernels: NDArray, size: int) -> NDArray:
     """As [pre][post][lag], where they may have been each neuron's own."""
     return kernels if kernels.shape[1] == size else np.eye(size, dtype=kernels.dtype)[..., None] * kernels
-
-
-def finite(values: ArrayLike, name: str) -> Floats:
-    """A copy in doubles."""
-    array = np.where(np.ma.getmask(values), np.nan, as_written(values, name))
-    if not np.isfinite(array).all():
-        place = np.argwhere(~np.isfinite(np.atleast_1d(array)))[0]
-        raise InputError(f"{name}{place.tolist()} is missing or infinite")
-    return array

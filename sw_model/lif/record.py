@@ -12,9 +12,10 @@ from fractions import Fraction
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ..arrays import as_written, per_unit
 from ..errors import InputError
 from ..quantities import show, whole
-from ..ticks import as_written, to_ticks
+from ..ticks import to_ticks
 
 LIMIT = 2**23 - 1
 """The membrane and the current saturate at plus and minus this many levels."""
@@ -27,16 +28,6 @@ DITHER_STEPS = {"first_dither": 0xC13FA9A9, "second_dither": 0x91E10DA5}
 
 _RATE_BITS = 15
 _LEAST_RATE = 100  # so that every time constant is within 0.5%
-
-
-def per_unit(values: ArrayLike, name: str, size: int) -> NDArray[np.float64]:
-    """A copy of one finite number for all units, or of one for each."""
-    array = np.array(as_written(values, name), ndmin=1)
-    if array.shape not in ((1,), (size,)):
-        raise InputError(f"{name} must be one number or {size:,}, one for each, and not of shape {array.shape}")
-    if not np.isfinite(array).all():
-        raise InputError(f"{name} must be finite")
-    return array
 
 
 @dataclass(frozen=True)

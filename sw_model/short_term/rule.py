@@ -12,9 +12,9 @@ from fractions import Fraction
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..errors import InputError, unknown
+from ..arrays import as_written
+from ..errors import InputError, choice
 from ..quantities import Number, non_negative, positive, show, whole
-from ..ticks import as_written
 
 # U, D and F: Tsodyks, Pawelzik and Markram 1998, and Maass, Natschläger and Markram 2002.
 SHORT_TERM_SETS = {
@@ -49,11 +49,9 @@ class ShortTerm:
         facilitation_ms: Number | None = None,
         bits: int = 20,
     ) -> None:
-        if preset is not None and str(preset).lower() not in SHORT_TERM_SETS:
-            raise unknown("preset", preset, SHORT_TERM_SETS)
         if preset is None and use is None:
             raise InputError(f"give use, recovery_ms and facilitation_ms, or a preset: {', '.join(SHORT_TERM_SETS)}")
-        base = SHORT_TERM_SETS.get(str(preset).lower(), (0, 0, 0))
+        base = (0, 0, 0) if preset is None else SHORT_TERM_SETS[choice("preset", preset, SHORT_TERM_SETS)]
         given = {"use": use, "recovery_ms": recovery_ms, "facilitation_ms": facilitation_ms}
         for (name, value), default in zip(given.items(), base, strict=True):
             vars(self)[name] = non_negative(default if value is None else value, name)

@@ -13,9 +13,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..arrays import as_written
 from ..errors import InputError
 from ..quantities import Number, non_negative, positive, whole
-from ..ticks import as_written
 from .formula import Floats, trace_at
 from .rule import Trace, TraceRule
 

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import exprel
 
+from ..arrays import as_written
 from ..errors import InputError
-from ..ticks import as_written
 from .rule import REFERENCE, WEIGHT, Trace, TraceRule, Window
 
 Floats = NDArray[np.float64]

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from ..errors import InputError, unknown
-from ..quantities import Number, exact, positive
-from .rule import Consolidation, Trace, TraceRule
+from ..errors import choice
+from ..quantities import Number, exact, positive, switch
+from .rule import Trace, TraceRule
 
 
 def pair(
@@ -18,7 +18,7 @@ def pair(
     **options: Any,
 ) -> TraceRule:
     """Pair STDP. If it is `multiplicative`, a change shrinks with the distance left to the bound that it goes to."""
-    _switches(multiplicative=multiplicative)
+    multiplicative = switch(multiplicative, "multiplicative")
     low, high = (exact(options.get(key, default), key) for key, default in (("weight_min", 0), ("weight_max", 1)))
     return TraceRule(
         pre={"x": Trace(positive(tau_plus_ms, "tau_plus_ms"), interaction)},
@@ -55,8 +55,7 @@ def triplet(*, preset: str = "visual-all-to-all-full", **options: Any) -> TraceR
 
     Its changes are relative, so the weight starts at 1 if that is inside its bounds. Those are by default [0, 4].
     """
-    if (name := str(preset).lower()) not in TRIPLET_SETS:
-        raise unknown("preset", preset, TRIPLET_SETS)
+    name = choice("preset", preset, TRIPLET_SETS)
     values = {key: options.pop(key, value) for key, value in TRIPLET_SETS[name].items()}
     low, high = (
         exact(options.setdefault(key, default), key) for key, default in (("weight_min", 0), ("weight_max", 4))
@@ -81,7 +80,7 @@ def orchestrated(
     a: Number = 1e-3,
     beta: Number = 0.05,
     delta: Number = 2e-5,
-    consolidation: Consolidation | bool = True,
+    consolidation: Any = True,
     homeostasis: bool = True,
     tau_homeostasis_s: Number = 600,
     **options: Any,
@@ -92,16 +91,14 @@ def orchestrated(
     switches each off. With no `consolidation` the reference weight stays 0. With `homeostasis`, depression goes with
     the square of the post unit's slow rate over 10 Hz, and that rate starts at 2 Hz.
     """
-    _switches(homeostasis=homeostasis)
-    slow = Consolidation() if consolidation is True else None if consolidation is False else consolidation
     tau_s = positive(tau_homeostasis_s, "tau_homeostasis_s")
     return TraceRule(
         pre={"z_plus": 20},
         post={"z_minus": 20, "z_slow": 100, "rate": Trace(1000 * tau_s, jump=1 / tau_s, start=2)},
-        constants={"a": a, "beta": beta, "delta": delta} | ({} if slow else {"w_ref": 0}),
-        on_pre="delta - a * z_minus" + " * (rate / 10)^2" * homeostasis,
+        constants={"a": a, "beta": beta, "delta": delta} | ({} if consolidation else {"w_ref": 0}),
+        on_pre="delta - a * z_minus" + " * (rate / 10)^2" * switch(homeostasis, "homeostasis"),
         on_post="a * z_plus * z_slow - beta * z_minus^3 * (w - w_ref)",
-        consolidation=slow,
+        consolidation=consolidation,
         **_over(options, weight=0.1, weight_max=5, max_rate_hz=250),
     )
 
@@ -164,9 +161,3 @@ def owl_map(
 
 def _over(options: dict[str, Any], **defaults: Any) -> dict[str, Any]:
     return defaults | options
-
-
-def _switches(**values: object) -> None:
-    for name, value in values.items():
-        if not isinstance(value, bool):
-            raise InputError(f"{name} must be true or false")

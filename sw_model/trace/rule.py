@@ -6,11 +6,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
-from itertools import pairwise
 from typing import Any
 
-from ..errors import InputError, located, unknown
-from ..quantities import Number, exact, non_negative, positive, show, whole
+from ..errors import InputError, choice, located
+from ..quantities import Number, curve, exact, non_negative, positive, show, switch, whole
 from .expression import Polynomial, parse
 
 SIDES = ("pre", "post")
@@ -38,9 +37,7 @@ class Trace:
     def __init__(
         self, tau_ms: Number, interaction: str = "all-to-all", jump: Number = 1, start: Number = 0, fed_by: Any = None
     ) -> None:
-        kind = re.sub(r"[-_ ]spike$", "", str(interaction).lower()).replace("_", "-").replace(" ", "-")
-        if kind not in ("all-to-all", "nearest"):
-            raise unknown("interaction", interaction, ["all-to-all", "nearest"])
+        kind = choice("interaction", re.sub(r"(?i)[-_ ]spike$", "", str(interaction)), ["all-to-all", "nearest"])
         _settle(self, tau_ms=positive(tau_ms, "tau_ms"), interaction=kind, fed_by=fed_by)
         _settle(self, jump=positive(jump, "jump"), start=non_negative(start, "start"))
         if fed_by is not None and (kind, self.jump, self.start) != ("all-to-all", 1, 0):
@@ -54,12 +51,7 @@ class Window:
     points: tuple[tuple[Fraction, Fraction], ...]
 
     def __init__(self, points: Iterable[Sequence[Number]]) -> None:
-        given = list(points) if isinstance(points, Iterable) else []
-        if len(given) < 2 or not all(hasattr(point, "__len__") and len(point) == 2 for point in given):
-            raise InputError("a window needs two or more points, each as [ms, value]")
-        table = sorted((non_negative(ms, "a point's time"), exact(value, "a point's value")) for ms, value in given)
-        if table[0][0] != 0 or any(left[0] == right[0] for left, right in pairwise(table)):
-            raise InputError("a window must start at 0 ms, and have one point for each time")
+        table = curve(points, "a window", exact)
         if not any(value for _, value in table):
             raise InputError("the window is 0 everywhere")
         _settle(self, points=tuple(table))
@@ -126,8 +118,10 @@ class TraceRule:
     max_rate_hz: Any = 1000
 
     def __post_init__(self) -> None:
+        if isinstance(self.consolidation, bool):
+            _settle(self, consolidation=Consolidation() if self.consolidation else None)
         if not isinstance(self.consolidation, Consolidation | None):
-            raise InputError("consolidation must be a table, or in Python a Consolidation")
+            raise InputError("consolidation must be true, false or a table, or in Python a Consolidation")
         names = list(self.weights)
         for group in *SIDES, "population", "constants":
             if not isinstance(given := getattr(self, group), Mapping):
@@ -150,10 +144,9 @@ class TraceRule:
                             f"{name} must be fed by the name of an all-to-all trace of its own side, which spikes feed "
                             "and which starts at 0"
                         )
-        if not isinstance(self.prune, bool):
-            raise InputError("prune must be true or false")
         _settle(
             self,
+            prune=switch(self.prune, "prune"),
             spread=non_negative(self.spread, "spread"),
             spread_every_ms=positive(self.spread_every_ms, "spread_every_ms"),
         )
@@ -176,9 +169,9 @@ class TraceRule:
         )
         for key, least, most in ("weight_bits", 2, MAX_WEIGHT_BITS), ("trace_bits", 6, MAX_TRACE_BITS):
             if getattr(self, key) is not None:
-                whole(getattr(self, key), key, least, most)
-        if self.rounding not in (None, "nearest", "stochastic"):
-            raise unknown("rounding", self.rounding, ["nearest", "stochastic"])
+                _settle(self, **{key: whole(getattr(self, key), key, least, most)})
+        if self.rounding is not None:
+            _settle(self, rounding=choice("rounding", self.rounding, ["nearest", "stochastic"]))
         if not any(self.changes):
             raise InputError("on_pre and on_post are both 0, so nothing is learned")
 

@@ -74,3 +74,8 @@ def test_the_two_interactions_give_their_closed_forms():
 def test_a_port_in_use_is_refused(refused):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert "leave --port out" in refused("explore --port", taken.getsockname()[1])
+
+
+def test_a_leak_past_the_threshold_is_explained():
+    synapse = views.Synapse({"window_ms": 20, "threshold": 0.5, "leak_per_s": 0.5})
+    assert "nothing adds up" in views.pairing_curve(synapse, 1).caption

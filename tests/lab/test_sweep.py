@@ -16,6 +16,7 @@ from hebbit.lab.config import load_synapse
 from hebbit.lab.cost import formula_error
 from hebbit.lab.sweep import sweep
 
+EXAMPLES = Path(__file__).parents[2] / "examples"
 PAIRING = "sweep pairing --sim none --tdiff-ms=0,-10 --leak-per-s 0"
 NETWORK = """
 [given.input]
@@ -181,7 +182,7 @@ def test_a_bad_sweep_is_refused(refused, line, message):
 def test_the_error_falls_with_the_width():
     binary = [formula_error(load_synapse(integrator_bits=bits)) for bits in (4, 8, None)]
     assert binary[0] > 2 * binary[1] > binary[2] == 0
-    triplet = Path(__file__).parents[2] / "examples" / "triplet.toml"
+    triplet = EXAMPLES / "triplet.toml"
     coarse, fine, enough = (formula_error(load_synapse(triplet, weight_bits=bits)) for bits in (12, 16, None))
     # Stochastic rounding adds noise in proportion to a level.
     assert coarse / fine == pytest.approx(16, rel=0.4)
@@ -197,3 +198,17 @@ def test_how_many_bits(hebbit):
     assert narrow["luts"] < wide["luts"]
     assert narrow["ram_blocks"] < wide["ram_blocks"]
     assert Path("bits/sweep.pdf").exists()
+
+
+@pytest.mark.parametrize(
+    ("command", "over", "column", "rows"),
+    [
+        ("fit pairing {examples}/measured.csv", {"rate_hz": [10]}, "ltp.threshold", 1),
+        ("replay --pre {examples}/spikes.csv --post {examples}/spikes.csv", {"threshold": [1, 2]}, "final_weight", 18),
+        ("reproduce synchrony --quick", {"seed": [0]}, "holds", 3),
+    ],
+)
+def test_other_commands_results_become_rows(command, over, column, rows):
+    values = [row[column] for row in sweep(command.format(examples=EXAMPLES), over, jobs=1).rows]
+    assert len(values) == rows
+    assert None not in values

@@ -110,7 +110,7 @@ def test_the_trace_synapse_s_plain_testbench_passes(hebbit):
         (PAIR + "a_pluss = 1", "verify a.toml", "did you mean 'a_plus'"),
         (PAIR + "pre_delay_ms = 1", "verilog core a.toml", "a core has no learning delays"),
         ('[synapse]\nrule = "triplet"\npreset = "visual"', "verify a.toml", "unknown preset"),
-        ('[synapse]\npre.x = 20\non_post = "x"', "verify a.toml", "pre.x: a trace is a table"),
+        ('[synapse]\npre.x = "slow"\non_post = "x"', "verify a.toml", "pre.x: tau_ms must be a number"),
         ('[synapse]\npre.x = { tau = 20 }\non_post = "x"', "verify a.toml", "did you mean 'tau_ms'"),
         (
             '[synapse]\npre.x = { tau_ms = 20 }\non_post = "z"',

@@ -126,3 +126,8 @@ def test_what_is_achieved_is_close_to_what_was_asked():
     for name in presets.TRIPLET_SETS:
         rows = [row for row in quantise(presets.triplet(preset=name)).comparison() if "zeroed" not in row[3]]
         assert np.allclose(*np.array([row[1:3] for row in rows], float).T, rtol=2e-4, atol=0)
+
+
+def test_a_numpy_width_gives_the_same_record():
+    plain, from_numpy = (quantise(presets.pair(weight_bits=bits)) for bits in (12, np.int64(12)))
+    assert plain.fingerprint == from_numpy.fingerprint
