@@ -1,6 +1,7 @@
 """The arrays in binary spike files: NumPy's, NWB and SONATA. Each file becomes named columns, as a table has."""
 
 import zipfile
+import zlib
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -27,13 +28,17 @@ def read_numpy(path: Path) -> Columns:
             stored = np.load(file, allow_pickle=False)
             plain = isinstance(stored, np.ndarray)
             names = stored.dtype.names if plain else stored.files
-            return Columns({"time": stored} if names is None else {column_name(name): stored[name] for name in names})
+            arrays = {"time": stored} if names is None else {name: stored[name] for name in names}
     except OSError as error:
         raise InputError(f"cannot read it: {error.strerror or error}") from None
-    except (ValueError, EOFError, zipfile.BadZipFile):
+    except (ValueError, EOFError, zipfile.BadZipFile, zlib.error):
         raise InputError(
             "it is damaged, or has Python objects in it, which are never loaded; save plain arrays"
         ) from None
+    spelt = list(map(column_name, arrays))
+    if alike := [name for name, each in zip(arrays, spelt, strict=True) if spelt.count(each) > 1]:
+        raise InputError(f"its arrays {' and '.join(alike)} have the same name but for their spelling; rename one")
+    return Columns(dict(zip(spelt, arrays.values(), strict=True)))
 
 
 def read_hdf5(path: Path, population: str | None) -> Columns:

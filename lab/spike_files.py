@@ -110,6 +110,9 @@ def _from_arrays(path: Path, columns: Columns) -> _File:
     if not any(map(_TIME.fullmatch, names)):
         raise InputError(f"none of its arrays ({', '.join(names[:10])}) is the times; call them id and time_ms")
     id_place, time_place, unit = _places(names)
+    for name in (names[place] for place in (id_place, time_place) if place is not None):
+        if (dtype := columns.arrays[name].dtype).kind not in "iuf":
+            raise InputError(f"{name} must be plain numbers, and not {dtype}")
     times = as_written(columns.arrays[names[time_place]], names[time_place])
     ids = None if id_place is None else as_ids(as_written(columns.arrays[names[id_place]], "ids"), names[id_place])
     if times.ndim != 1 or (ids is not None and ids.shape != times.shape):
@@ -140,7 +143,10 @@ def _named_columns(table: Table, header: list[str]) -> tuple[int | None, int, st
         raise InputError(f"with {', '.join(header[2:])}, it is a NEST multimeter's file or the like, and not spikes")
     for index, name in enumerate(header):
         if _TRIAL.fullmatch(name):
-            trials = np.array(table.cells(index))
+            try:
+                trials = table.columns(index)[0]
+            except InputError:
+                trials = np.array(table.cells(index))
             table.require(trials == trials[:1], index, "starts a second trial; give one, or put all on one time axis")
     return places
 

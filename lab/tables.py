@@ -11,7 +11,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import islice, repeat
 from pathlib import Path
 
 import numpy as np
@@ -23,7 +23,7 @@ from .files import read_text
 _SEPARATORS = ("\t", ";", ",", "|", " ")
 _LINES_LOOKED_AT, _BLOCK = 1000, 2**18
 _NUMBER = re.compile(r"[-+−]?((\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|nan|inf|infinity)", re.IGNORECASE)
-_MAYBE_THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2},\d{3}")
+_SURELY_DECIMAL = re.compile(r"(?![-+−]?[1-9]\d{0,2},\d{3}$).*,.*")  # a comma that cannot be for thousands
 _TIME_UNITS = {"s": "s|secs?|seconds?", "ms": "ms|msecs?|milliseconds?", "us": "us|usecs?|microseconds?"}
 _BLANKS = ("", "-", "na", "n/a", "#n/a", "none", "null", "never")
 _COMMENT = re.compile(r"\s*#(?![A-Z/0]+[!?]|N/A)")  # but a spreadsheet's #N/A or #DIV/0! is a bad value
@@ -43,6 +43,10 @@ def time_unit_named(spelling: str) -> str:
     raise InputError(f"a column is in {spelling!r}, which is not a known time unit; use s, ms or us")
 
 
+class _Doubt(Exception):
+    """Only the whole of a column can say what its marks mean."""
+
+
 @dataclass(frozen=True)
 class Table:
     """`header` has the columns' names as `column_name` spells them, or is None if the file has none."""
@@ -52,12 +56,13 @@ class Table:
     header: list[str] | None
     width: int
     skipped_lines: int
+    first_line: int = 1
 
     def columns(self, *indices: int, blank: bool = False) -> list[NDArray[np.float64]]:
         """Those columns' numbers. An empty cell, or a word for one, is NaN if `blank` ones are allowed."""
-        with suppress(ValueError, csv.Error), warnings.catch_warnings(action="ignore"):
+        with suppress(_Doubt), warnings.catch_warnings(action="ignore"):
             return self._in_bulk(indices, blank)
-        return [self._column(index, blank) for index in indices]  # which can also say what is wrong
+        return self._cell_by_cell(indices, blank)
 
     def cells(self, index: int) -> list[str]:
         return [cells[index] for _, cells in self._rows()]
@@ -69,45 +74,65 @@ class Table:
             raise InputError(f"line {line}: {cells[index]!r} {problem}")
 
     def _in_bulk(self, indices: tuple[int, ...], blank: bool) -> list[NDArray[np.float64]]:
-        """In C, a block at a time. A block with comments or gaps is tidied first. Any doubt is a ValueError."""
+        """In C, a block at a time. A block with comments or gaps is tidied first."""
         sample = [cells for _, cells in islice(self._rows(), _LINES_LOOKED_AT)]
+        with suppress(InputError):
+            end = self.text[-_BLOCK // 16 :].partition("\n")[2] if len(self.text) > _BLOCK else ""
+            sample += [cells for _, cells in replace(self, text=end, skipped_lines=0)._rows()]
         wanted = " ".join(cells[index] for cells in sample for index in indices)
         commas = "," in wanted or (self.separator != "," and "." not in wanted and "," in self.text)
         kinds = dict.fromkeys(indices, "f8")
         for index in indices if commas and self.separator != ";" else ():
-            if all("," not in cells[index] or _MAYBE_THOUSANDS.fullmatch(cells[index]) for cells in sample):
+            if not any(_SURELY_DECIMAL.fullmatch(cells[index]) for cells in sample):
                 kinds[index] = "i8"  # so that a comma, which may be for thousands, is a doubt
 
-        def parse(text: str, separator: str, *, tidied: bool = False) -> NDArray:
-            if 0 not in kinds and "#" in text and not tidied:
-                raise ValueError  # a row that is commented out would be read
-            if commas:
-                text = text.replace(".", "?").replace(",", ".")
+        def parse(text: str, separator: str) -> NDArray | None:
+            lines = (text.replace(".", "?").replace(",", ".") if commas else text).split("\n")
             delimiter = None if separator == " " else separator
-            count = max(len(text[: text.find("\n")].split(delimiter)), self.width)
+            count = max(len(lines[0].split(delimiter)), self.width)
             fields = [(str(index), kinds.get(index, "U1")) for index in range(count)]
-            rows = np.loadtxt(text.split("\n"), fields, None, delimiter, ndmin=1, quotechar='"')
-            if any((rows[name] != "").any() for name, _ in fields[self.width :]):
-                raise ValueError
-            return rows
+            with suppress(ValueError):
+                rows = np.loadtxt(lines, fields, None, delimiter, ndmin=1, quotechar='"')
+                swallowed = '"' in text and len(rows) != len(lines) - lines.count("")  # by a quote that is not closed
+                if not (swallowed or any((rows[name] != "").any() for name, _ in fields[self.width :])):
+                    return rows
+            return None
 
-        lines, blocks = _lines(self.text), []
+        lines, blocks, first_line = _lines(self.text), [], self.skipped_lines + 1
         for _ in islice(lines, self.skipped_lines):
             pass
         while text := lines.read(_BLOCK) + lines.readline():
-            try:
+            rows = None
+            if 0 in kinds or "#" not in text:  # or a row that is commented out would be read
                 rows = parse(text, self.separator)
-            except ValueError:
-                tidy = (
-                    "\t".join("nan" if blank and cell.lower() in _BLANKS else cell for cell in cells)
-                    for _, cells in replace(self, text=text, skipped_lines=0)._rows()
-                )
-                rows = parse("\n".join(tidy).replace('"', "?") + "\n", "\t", tidied=True)
+                if rows is None:
+                    rows = parse(re.sub(f"\n[{self.separator}]+(?=\n)", "", text), self.separator)
+            if rows is None:
+                block = replace(self, text=text, skipped_lines=0, first_line=first_line)
+                cells = {index: block._numerals(index, blank) for index in indices}
+                tidy = zip(*(cells.get(index, repeat("-")) for index in range(self.width)), strict=False)
+                if (rows := parse("\n".join(map("\t".join, tidy)), "\t")) is None:
+                    raise _Doubt
             blocks.append([rows[str(index)] for index in indices])
+            first_line += text.count("\n")
         return [np.concatenate([np.empty(0), *(block[place] for block in blocks)]) for place in range(len(indices))]
 
+    def _cell_by_cell(self, indices: tuple[int, ...], blank: bool) -> list[NDArray[np.float64]]:
+        columns = [self._numerals(index, blank) for index in indices]
+        any_commas = any("," in cell for cells in columns for cell in cells)
+        for index, cells in zip(indices, columns, strict=True):
+            commas = np.array(["," in cell for cell in cells], bool)
+            if any("." in cell for cell in cells):
+                self.require(~commas, index, "has a comma where others have a point; use one decimal mark")
+            if self.separator != ";" and not any(map(_SURELY_DECIMAL.fullmatch, cells)):
+                self.require(~commas, index, "may have a decimal or a thousands comma; save it with decimal points")
+            if any_commas and not any(_SURELY_DECIMAL.fullmatch(cell.replace(".", ",")) for cell in cells):
+                points = np.array(["." in cell for cell in cells], bool)
+                self.require(~points, index, "may have a thousands point, as other columns have decimal commas")
+        return [np.array([float(cell.replace(",", ".").replace("−", "-")) for cell in cells]) for cells in columns]
+
     def _rows(self) -> Iterator[tuple[int, list[str]]]:
-        for number, line in islice(enumerate(_lines(self.text), 1), self.skipped_lines, None):
+        for number, line in islice(enumerate(_lines(self.text), self.first_line), self.skipped_lines, None):
             cells = [] if _COMMENT.match(line) else _split(line, self.separator)
             if len(cells) > self.width:
                 raise InputError(
@@ -116,21 +141,12 @@ class Table:
             if cells and not (cells[0][:1].isalpha() and [column_name(cell) for cell in cells] == self.header):
                 yield number, cells + [""] * (self.width - len(cells))
 
-    def _column(self, index: int, blank: bool) -> NDArray[np.float64]:
-        cells = self.cells(index)
-        if blank:
-            cells = ["nan" if cell.lower() in _BLANKS else cell for cell in cells]
+    def _numerals(self, index: int, blank: bool) -> list[str]:
+        cells = ["nan" if blank and cell.lower() in _BLANKS else cell for cell in self.cells(index)]
         name = self.header[index] if self.header else f"column {index + 1}"
-        self.require(
-            np.array([bool(_NUMBER.fullmatch(cell)) for cell in cells], bool), index, f"is not a number ({name})"
-        )
-        commas = np.array(["," in cell for cell in cells])
-        if commas.any():
-            if any("." in cell for cell in cells):
-                self.require(~commas, index, "has a comma where others have a point; use one decimal mark")
-            if self.separator != ";" and all(_MAYBE_THOUSANDS.fullmatch(cell) for cell in cells if "," in cell):
-                self.require(~commas, index, "may have a decimal or a thousands comma; save it with decimal points")
-        return np.array([float(cell.replace(",", ".").replace("−", "-")) for cell in cells])
+        good = np.array([bool(_NUMBER.fullmatch(cell)) for cell in cells], bool)
+        self.require(good, index, f"is not a number ({name})")
+        return cells
 
 
 def read_table(path: Path, is_header: Callable[[list[str]], bool]) -> Table:

@@ -77,7 +77,8 @@ class Placement:
                     if not _can_share_rows(projection, other):
                         cause = "has several weights" if other is projection else f"also has synapses in {other.name}"
                         raise InputError(
-                            f"{projection.name}: neuron {axon} of {pre} {cause}, and the core gives it one row and gain"
+                            f"{projection.name}: neuron {axon} of {pre} {cause}, and the core gives it one row, "
+                            "with one gain and one switch for learning; use the native back end"
                         )
                 owners[row].append(projection)
         for placed in self.placed:

@@ -49,14 +49,13 @@ def sweep(
         axes[name] = [value for part in values.split(",") for value in _expanded(part.strip(), name)]
     if draw and not out:
         raise InputError("--draw needs a folder to write to (--out)")
-    folder = console.output(out)
     with console.progress("Sweeping") as progress:
-        result = sweep(command, axes, jobs=jobs, scheduler=scheduler, folder=out, files=files, progress=progress)
-    if not any(each["document"] for each in result.outcomes):
-        raise InputError(f"every point failed; the first, since {result.outcomes[0]['failure']}")
-    console.report(result, folder, json, _show)
-    if draw and folder:
+        result = sweep(command, axes, jobs=jobs, scheduler=scheduler, out=out, files=files, progress=progress)
+    if draw and (folder := console.output(out)):
         folder.figure("sweep", result.figure(draw.split(",")))
+    console.report(result, None, json, _show)
+    if out and not json:
+        print(f"Wrote {', '.join(sorted(path.name for path in out.glob('sweep.*')))} in {out}")
     if failed := result.summary()["failed"]:
         print(f"hebbit: {failed:,} of {len(result.points):,} points failed", file=sys.stderr)
     return 1 if failed else 0
@@ -65,7 +64,8 @@ def sweep(
 def _expanded(text: str, name: str) -> list[str]:
     if not re.fullmatch(r"[-+.\deE]+(:[-+.\deE]*)+", text):
         return [text]
-    return [format(Decimal(each.numerator) / each.denominator, "f") for each in numbers(text, name)]
+    width = len(padded[0]) if (padded := re.match(r"0\d+(?=:)", text)) else 0  # as in cell_01.csv
+    return [format(Decimal(each.numerator) / each.denominator, "f").zfill(width) for each in numbers(text, name)]
 
 
 def _show(result: "Sweep") -> None:

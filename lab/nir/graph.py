@@ -75,9 +75,12 @@ class Graph:
             raise InputError("it has no LIF or CubaLIF neurons")
 
     def size(self, name: str) -> int:
-        """Of an input, or of a population."""
-        node = self.nodes[name]
-        return int(np.prod(node.input_type["input"])) if name in self.inputs else np.size(node.v_threshold)
+        """Of an input, or of a population. One with a single value of each parameter is as large as its weights."""
+        if name in self.inputs:
+            return int(np.prod(self.nodes[name].input_type["input"]))
+        layers = [self.nodes[each].weight for each in self._feeders[name] if hasattr(self.nodes[each], "weight")]
+        size = np.size(self.nodes[name].v_threshold)
+        return len(layers[0]) if size == 1 and layers else size
 
     def into(self, name: str, passed: tuple[str, ...] = ()) -> Signal:
         """The sum of what reaches a node."""
@@ -95,7 +98,9 @@ class Graph:
 
     def _out_of(self, name: str, passed: tuple[str, ...]) -> Signal:
         if name in self.inputs or name in self.neurons:
-            return Signal([Route(name, sparse.eye_array(size := self.size(name)), np.zeros(1))], np.zeros(size))
+            return Signal(
+                [Route(name, sparse.eye_array(size := self.size(name), format="csr"), np.zeros(1))], np.zeros(size)
+            )
         signal = self.into(name, passed)
         with located(f"node {name!r}"):
             return _through(name, self.nodes[name], signal)
@@ -133,7 +138,7 @@ def _through(name: str, node: Any, signal: Signal) -> Signal:
         bias = weight @ signal.bias + (each_of("bias", len(weight)) if kind(node) == "Affine" else 0)
         return Signal([replace(each, matrix=weight @ each.matrix, layer=name) for each in routes], bias)
     if kind(node) == "Scale":
-        scale = sparse.diags_array(each_of("scale", size))
+        scale = sparse.diags_array(each_of("scale", size), format="csr")
         return Signal([replace(each, matrix=scale @ each.matrix) for each in routes], scale @ signal.bias)
     if kind(node) == "Delay":
         if not np.ptp(delay := each_of("delay", size)):

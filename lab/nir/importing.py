@@ -35,6 +35,7 @@ class _Link:
     matrix: Any
     gain: NDArray[np.float64]
     delay_ms: NDArray[np.float64]
+    layer: str | None
 
     @property
     def jumps(self) -> Any:
@@ -98,6 +99,10 @@ def _links(network: Network, graph: Graph, inputs: Any, timing: dict[str, Any]) 
                 f"the output {node!r} is the weighted sum of {layers[0]!r}, and hebbit's outputs are spikes; end the "
                 "graph with neurons"
             )
+        if any(each.delay_s.any() or (each.matrix.diagonal() != 1).any() for each in routes):
+            raise InputError(
+                f"the output {node!r} is delayed or scaled, and hebbit's outputs are the spikes themselves"
+            )
         outputs[node] = [names[route.source] for route in routes]
 
     def link(route: Route, post: str) -> _Link:
@@ -105,7 +110,9 @@ def _links(network: Network, graph: Graph, inputs: Any, timing: dict[str, Any]) 
         if (route.delay_s < 0).any():
             raise InputError(f"a delay on the way to {post!r} is negative")
         delay_ms = np.maximum(1000 * route.delay_s, least)
-        return _Link(network[names[route.source]], network[names[post]], route.matrix.T, gains[post], delay_ms)
+        return _Link(
+            network[names[route.source]], network[names[post]], route.matrix.T, gains[post], delay_ms, route.layer
+        )
 
     return {
         new_name(route.layer or f"{names[route.source]}_to_{names[post]}", taken): link(route, post)
@@ -160,10 +167,14 @@ def _add_neurons(network: Network, name: str, node: Any, current: NDArray[np.flo
 
 
 def _connect(network: Network, links: dict[str, _Link], learn: dict[str, Rule], weight_bits: int | None) -> None:
-    rules = {new_name(name, set()): rule for name, rule in learn.items()}
-    for name, rule in rules.items():
-        if name not in links:
+    rules: dict[str, Rule] = {}
+    for name, rule in learn.items():
+        meant = [
+            key for key, link in links.items() if name in (key, link.layer, link.layer and new_name(link.layer, set()))
+        ]
+        if not meant:
             raise unknown("projection", name, links)
+        rules |= dict.fromkeys(meant, rule)
         if not isinstance(rule, TraceRule if weight_bits else Rule):
             raise InputError(f"{name}: its rule must be a TraceRule{'' if weight_bits else ' or a BinaryRule'}")
     narrow = None

@@ -49,6 +49,11 @@ def make_point(command: Sequence[str], values: Mapping[str, str], out: Path | No
             changes[name] = value
         else:
             options.append(f"--{name.replace('_', '-')}={value}")
+    fixed = {each.partition("=")[0] for each in arguments + options}
+    for name in changes:
+        option = "--" + name.rpartition(".")[2].replace("_", "-")
+        if option in fixed and name.partition(".")[0] in ("", "synapse", "core"):
+            raise InputError(f"{option} would override every value of {name}; leave one out")
     if out and command[0] == "spikes":
         raise InputError("spikes writes no files; leave --files out")
     if out:

@@ -24,7 +24,9 @@ class Journal:
         digests, made_by = cache(_digests), [FORMAT_VERSION, version("hebbit")]
 
         def path(point: Point) -> Path:
-            named = [digests(Path(point["folder"]), each.rpartition("=")[2]) for each in point["arguments"]]
+            words = [each.partition("=")[2] if each.startswith("-") else each for each in point["arguments"]]
+            words += [each.partition("=")[2] for each in words]  # as in --input NAME=FILE
+            named = [digests(Path(point["folder"]), each) for each in words]
             named += [
                 digests(Path(point["folder"], point["config"]).parent, each) for each in point["changes"].values()
             ]

@@ -62,7 +62,7 @@ class Sweep:
         out.table("sweep", list(map(_inert, self.rows[0])), (map(_inert, row.values()) for row in self.rows))
         points = [{"values": values, **each} for values, each in zip(self.points, self.outcomes, strict=True)]
         out.record("sweep", {"command": self.command, "points": points})
-        if self.command[0] in _DRAWN and any(each["document"] for each in self.outcomes):
+        if self.command[0] in _DRAWN:
             out.figure("sweep", self.figure())
 
 
@@ -72,27 +72,28 @@ def sweep(
     *,
     jobs: int | None = None,
     scheduler: str | None = None,
-    folder: str | Path | None = None,
+    out: str | Path | None = None,
     files: bool = False,
     progress: Progress | None = None,
 ) -> Sweep:
     """Run a command line, such as "pairing --sim none", for every combination of the values in `over`.
 
-    Points run in `jobs` processes, or on the workers of a Dask `scheduler`. Those that end are kept in `folder`, by
+    Points run in `jobs` processes, or on the workers of a Dask `scheduler`. Those that end are kept in `out`, by
     default in the user's cache, until all have: so the same call goes on after an interruption, and tries again only
-    what failed. With `files`, point N writes its own tables and figures to `folder`/point_N.
+    what failed. `out` then gets the table. With `files`, point N writes its own files to `out`/point_N.
     """
     words = shlex.split(command) if isinstance(command, str) else list(map(str, command))
-    if files and folder is None:
+    if files and out is None:
         raise InputError("--files needs a folder to write to (--out)")
     if jobs is not None and scheduler:
         raise InputError("--jobs is for this machine, and a cluster has its own workers; give one of the two")
     jobs, values = available_cores() if jobs is None else whole(jobs, "jobs", 1, 1024), grid(over)
-    outs = [Path(folder, f"point_{number}") if files and folder else None for number in range(len(values))]
+    outs = [Path(out, f"point_{number}") if files and out else None for number in range(len(values))]
     points = [make_point(words, *each) for each in zip(values, outs, strict=True)]
     check(points[0])
 
-    journal = Journal(Path(folder or cache_folder()) / "unfinished-sweep", points)
+    folder = None if out is None else Output(out)
+    journal = Journal(Path(out or cache_folder()) / "unfinished-sweep", points)
     if outcomes := journal.finished():
         log.warning(f"{len(outcomes):,} of {len(points):,} points are done already, in {journal.folder}")
     if places := [place for place in range(len(points)) if place not in outcomes]:
@@ -104,9 +105,15 @@ def sweep(
                     journal.add(places[number], outcome)
                 if progress:
                     progress(len(outcomes) / len(points))
-    if all(each["document"] is not None for each in outcomes.values()):
+    result = Sweep(words, values, [outcomes[place] for place in range(len(points))])
+    answered = [each["document"] is not None for each in result.outcomes]
+    if not any(answered):
+        raise InputError(f"every point failed; the first, since {outcomes[0]['failure']}")
+    if folder:
+        result.save(folder)
+    if all(answered):
         journal.clear()
-    return Sweep(words, values, [outcomes[place] for place in range(len(points))])
+    return result
 
 
 def _inert(cell: Any) -> Any:

@@ -7,7 +7,7 @@ import subprocess
 import sys
 import threading
 from collections.abc import Generator
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
 from contextlib import suppress
 
 from ...emulator.cores import available_cores
@@ -74,7 +74,9 @@ def on_cluster(points: list[Point], scheduler: str) -> Outcomes:
         for future in distributed.as_completed(sent, loop=client.loop):
             try:
                 outcome = future.result()
-            except Exception as error:  # the point killed every worker that it was given to, or the scheduler is gone
+            except CancelledError:
+                raise ToolError("the scheduler is gone; the same command goes on from the points that ended") from None
+            except Exception as error:  # such as a point that killed every worker that it was given to
                 outcome = failed(f"the cluster lost it: {error!r}")
             yield places[future], outcome
 

@@ -180,6 +180,7 @@ def test_a_layer_of_two_values_can_learn_by_the_binary_rule():
         ({"last": nir.LI(np.ones(3), np.ones(3), np.zeros(3))}, {}, r"node 'last' \(LI\)"),
         ({"fc1": nir.SumPool2d(2, 2, 0)}, {}, r"node 'fc1' \(SumPool2d\)"),
         ({"last": nir.Scale(np.ones(3))}, {}, "weighted sum of 'fc2'"),
+        ({"last": nir.Delay(np.ones(8)), "fc2": nir.Scale(np.ones(8))}, {}, "'output' is delayed or scaled"),
         ({"rec": nir.Linear(np.ones((8, 7)))}, {}, r"'rec': its weight has the shape \(8, 7\)"),
         ({"rec": nir.Linear(np.ones((7, 8)))}, {}, "'hidden': signals of 7 and 8"),
         ({"rec": nir.Linear(np.full((8, 8), np.nan))}, {}, "'rec': its weight must be finite"),
@@ -233,3 +234,14 @@ def test_import_run_and_export_from_the_command_line(hebbit, refused):
     assert "needs spikes (--input) or a rate" in refused("nir import model.nir --tick-ms 1")
     assert "rule.toml: it is damaged, or not a NIR graph" in refused("nir import rule.toml --tick-ms 1")
     assert "as in --learn NAME=rule.toml" in refused("nir import model.nir --learn rule.toml")
+
+
+def test_a_layer_with_two_sources_learns_whole_and_one_neuron_stands_for_many():
+    inputs = {name: nir.Input(np.array([2])) for name in "ab"}
+    given = graph("a>w b>w w>n n>m", **inputs, w=nir.Linear(np.full((3, 2), 0.5)), n=lif(1), m=lif(3))
+    network = from_nir(given, 10, tick_ms=1, learn={"w": PAIR}, weight_bits=8)
+    assert {each.name: (len(each), each.learning) for each in network.projections} == {
+        "w": (6, True),
+        "w-2": (6, True),
+        "n_to_m": (3, False),
+    }

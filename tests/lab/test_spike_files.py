@@ -24,6 +24,7 @@ SAME_SPIKES = {
     "aligned.txt": "  id   Time (ms)\n   6      14.5\n 191   1200.25\n   6         3\n",
     "spaced.txt": "neuron id   time (ms)\n6   14.5\n191   1200.25\n6   3\n",
     "remarked.csv": "id,time_ms,trial_type\n# time\n6,14.5,go\n191,1200.25,stop\n6,3,go\n",
+    "ditto.csv": 'id,time_ms,note\n6,14.5,"\n191,1200.25,ok\n6,3,ok\n',
     "joined.csv": "id,time_ms\n6,14.5\nid,time_ms\n191,1200.25\n6,3\n",
     "old_mac.csv": "id,time_ms\r6,14.5\r191,1200.25\r6,3\r",
     "nest2.gdf": "6\t14.500\t\n191\t1200.250\t\n6\t3.000\t\n",
@@ -140,7 +141,26 @@ def test_short_files_are_not_taken_for_another_encoding(tmp_path):
         assert read_spikes(path, time_unit="s").times.tolist() == times.tolist()
 
 
-CELLS = ["7", "12", "1.5", "2,5", "1,234", "-3", "", "NA", "#N/A", "x y", '"4"', '"4,5"', " 8 ", "1e3", "# 1", "−1"]
+CELLS = [
+    "7",
+    "12",
+    "1.5",
+    "2,5",
+    "1,234",
+    "-3",
+    "",
+    "NA",
+    "#N/A",
+    "x y",
+    '"4"',
+    '"4,5"',
+    " 8 ",
+    "1e3",
+    "# 1",
+    "−1",
+    '"',
+    "1.000",
+]
 
 
 @settings(max_examples=1500)
@@ -155,12 +175,12 @@ def test_reading_in_bulk_equals_reading_cell_by_cell(separator, cells, blank, da
     def outcome(read):
         try:
             return repr([each.tolist() for each in read()])
-        except InputError as error:
-            return str(error)
+        except InputError:
+            return "refused"
 
     with patch.multiple(tables, _BLOCK=9, _LINES_LOOKED_AT=2):
         in_bulk = outcome(lambda: table.columns(*wanted, blank=blank))
-    assert in_bulk == outcome(lambda: [table._column(index, blank) for index in wanted])
+    assert in_bulk == outcome(lambda: table._cell_by_cell(wanted, blank))
 
 
 def test_what_a_run_writes_opens_in_pandas_and_in_our_reader(hebbit):
@@ -171,3 +191,13 @@ def test_what_a_run_writes_opens_in_pandas_and_in_our_reader(hebbit):
         assert (frame["id"].tolist(), frame["time_ms"].tolist()) == (ours.ids.tolist(), ours.times.tolist())
     for path in Path("ran").glob("*.csv"):
         assert all(map(pd.api.types.is_numeric_dtype, pd.read_csv(path).dtypes)), path
+
+
+def test_a_thousands_point_beside_decimal_commas_is_refused(tmp_path):
+    with pytest.raises(InputError, match=r"line 3: '1\.000' may have a thousands point"):
+        read_spikes(saved(tmp_path, "a.csv", "id;time_ms\n1;1,5\n1.000;2,5\n"))
+
+
+def test_a_fault_in_a_later_block_is_named_by_its_line(tmp_path):
+    with pytest.raises(InputError, match="line 100003: 'x'"):
+        read_spikes(saved(tmp_path, "a.csv", "title\nid,time_ms\n" + "1,2.5\n" * 100_000 + "1,x\n"))

@@ -91,7 +91,7 @@ def test_keys_of_a_file_and_seeds_are_swept_and_a_changed_input_is_not_taken_for
     over = {"lif.cell.threshold": [1, 3, -1], "seed": range(2)}
     for spikes in 1, 2:
         Path("input.csv").write_text("id,time_ms\n" + "".join(f"0,{500 * each}\n" for each in range(spikes)))
-        rows = sweep("run net.toml", over, folder="results", jobs=1).rows
+        rows = sweep("run net.toml", over, out="results", jobs=1).rows
         assert [row["spikes"] for row in rows] == [spikes, spikes, 0, 0, None, None]
         assert [row["seed"] for row in rows] == [0, 1] * 3
     assert Path("net.toml").read_text() == NETWORK
@@ -171,6 +171,7 @@ def test_a_cluster_finishes_the_sweep_after_a_worker_is_killed(hebbit):
         ("sweep pairing --over threshold=1,,2", "none may be empty"),
         ("sweep pairing --over threshold=1:1000 --over window-ms=1:1000", "more than 100,000 points"),
         ("sweep pairing --over synapse.threshold=2", "the command names none"),
+        ("sweep pairing a.toml --threshold 3 --over synapse.ltp.threshold=2", "would override"),
         ("sweep verilog --over threshold=2,3", "--files"),
         ("sweep pairing absent.toml --over threshold=2", "every point failed.* absent.toml"),
     ],
