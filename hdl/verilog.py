@@ -19,7 +19,8 @@ from ..sw_model.quantities import show
 from ..sw_model.rules import Block
 
 # Amaranth leaves Verilog to extend and truncate operands, which Verilator's lint would report on every line.
-_LINT = ("WIDTH", "CASEINCOMPLETE", "UNSIGNED", "CMPCONST")
+# The file has no delays, so it leaves the timescale to its project.
+_LINT = ("WIDTH", "CASEINCOMPLETE", "UNSIGNED", "CMPCONST", "TIMESCALEMOD")
 
 
 @dataclass(frozen=True)

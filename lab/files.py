@@ -35,7 +35,7 @@ def read_text(path: Path) -> str:
     except OSError as error:
         raise InputError(f"cannot read it: {error.strerror}") from None
     if "\0" in text:
-        raise InputError("it is not a text file")
+        raise InputError("it is not a text file; from a spreadsheet, save it as CSV")
     return text
 
 

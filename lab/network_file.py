@@ -33,6 +33,8 @@ def load_network(path: str | Path, *, seed: int | None = None) -> Network:
         if seed is not None:
             raise InputError("a checkpoint goes on with its own seed; leave --seed out")
         return Network.load(path)
+    if Path(path).suffix.lower() == ".nir":
+        raise InputError(f"{path}: `hebbit nir import` makes a network of a NIR graph")
     folder = Path(path).parent
     with located(path):
         if "neuron" in (document := read_toml(Path(path))):

@@ -63,6 +63,7 @@ class Run:
         }
         projections = {
             each.name: {"synapses": len(each), "events": each.events}
+            | ({"learning": each.learning} if isinstance(each, Plastic) else {})
             | (
                 {"set": int(np.count_nonzero(each.weights)), "reached": each.reached}
                 if isinstance(each, Binary)
@@ -121,11 +122,12 @@ class Run:
             out.table(f"record_{name}{since}", ["time_ms", *states.only], _rows(states.times_ms, *states.values.T))
         for each in self.network.projections:
             if isinstance(each, Binary | Traced):
-                out.table(
-                    f"weights_{each.name}{since}",
-                    ["pre", "post", "bit" if isinstance(each, Binary) else "learned"],
-                    _rows(*each.pairs, each.weights.ravel()),
-                )
+                columns = dict(zip(("pre", "post"), each.pairs, strict=True))
+                columns["bit" if isinstance(each, Binary) else "learned"] = each.weights.ravel()
+                for end, group in ("pre", each.pre), ("post", each.post):
+                    if (group.ids != np.arange(len(group))).any():
+                        columns[f"{end}_id"] = group.ids[columns[end]]
+                out.table(f"weights_{each.name}{since}", list(columns), _rows(*columns.values()))
         out.record(f"run{since}", self.summary())
         out.figure(f"run{since}", self.figure())
 

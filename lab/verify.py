@@ -80,8 +80,8 @@ class Verification:
             name: {"full": run.coverage.full, "hits": run.coverage.hits, "waived": run.coverage.waived}
             for name, run in self.runs.items()
         }
-        facts = {"agree": self.agree, "seed": self.seed, "coverage": coverage, "parameters": describe(self.record)}
-        return facts | self.outcome.summary() | (self.proofs.summary() if self.proofs else {})
+        facts = {"agree": self.agree, **self.outcome.summary(), "seed": self.seed, "coverage": coverage}
+        return facts | {"parameters": describe(self.record)} | (self.proofs.summary() if self.proofs else {})
 
     def save(self, out: Output) -> None:
         rows = (

@@ -68,7 +68,7 @@ def pairing(
             dut=dut,
             top=top,
             time_limit_s=time_limit_s,
-            measured=read_counts(measured) if measured else None,
+            measured=read_counts(measured, rate_hz=rates[0] if len(rates) == 1 else None) if measured else None,
             waves=waves,
             progress=progress,
         )
@@ -100,6 +100,8 @@ def _show(result: "Pairing") -> None:
         print(f"A dash is no flip within {result.max_pairings:,} pairings.")
     if rounded := sum(row.asked_count != row.formula_count for row in result.rows):
         print(f"Rounding to ticks and levels changed {rounded:,} counts from those that were asked for.")
+    if result.measured and len(result.rates) == 1:
+        print(f"The measurements are drawn over the curve at {show(*result.rates)} Hz; --rate-hz must be their rate.")
     for note in result.notes()[:_MOST_ROWS_SHOWN]:
         print(note)
     if result.rtl:

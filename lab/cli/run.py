@@ -81,6 +81,8 @@ def _show_run(result: "Run") -> None:
         )
         console.print_table(["projection", "synapses", "events", "bits set", "LTP", "LTD"], projections)
     for name, each in summary["projections"].items():
+        if not each.get("learning", True):
+            print(f"{name}: it is frozen.")
         if "mean_weight" in each:
             print(f"{name}: the mean weight is {each['mean_weight']:.6g}.")
         if each.get("saturations"):

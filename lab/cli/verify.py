@@ -46,6 +46,7 @@ def verify(
         raise InputError("--formal proves our own gateware, and does not go with --dut")
     folder = console.output(out)
 
+    from ...hdl import yowasp
     from ..files import write
     from ..proofs import prove
     from ..records import binary_only
@@ -53,6 +54,7 @@ def verify(
 
     if formal:
         binary_only(record, "--formal")
+        yowasp.require("yosys")
     with console.progress("Simulating") as progress:
         result = verify(
             record,

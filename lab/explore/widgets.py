@@ -1,5 +1,6 @@
 """The page's sliders, pictures and buttons."""
 
+from base64 import b64encode
 from collections.abc import Callable
 from typing import Any
 
@@ -24,7 +25,9 @@ def shown(view: Callable[..., View], *arguments: Any) -> Any:
         made = view(*arguments)
     except HebbitError as error:
         return mo.callout(mo.plain_text(str(error)), "warn")
-    return mo.vstack([mo.image(made.png, alt=made.caption, width="100%"), mo.md(made.caption)])
+    # As a file on the server, a picture could be replaced before the page has fetched it.
+    picture = f"data:image/png;base64,{b64encode(made.png).decode()}"
+    return mo.vstack([mo.image(picture, alt=made.caption, width="100%"), mo.md(made.caption)])
 
 
 def downloads(synapse: Synapse, name: str) -> list[Any]:

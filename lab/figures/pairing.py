@@ -115,6 +115,8 @@ def pairing_figure(result: "Pairing") -> Figure:
             curves.label(f"{show(rate)} Hz", color=colours[index], linewidth=3)
     if result.measured:
         curves.measured(result.measured)
+        if len(result.rates) == 1:
+            curves.counts.set_title(f"{show(*result.rates)} Hz")
     if not any(row.model for row in result.rows):
         why = "\n\n".join(textwrap.fill(note, 50) for note in result.notes()[:2])
         box = {"facecolor": "white", "edgecolor": "none"}

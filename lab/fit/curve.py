@@ -108,7 +108,9 @@ class ExactFit:
 
 
 def noisy_fit(bounds: Bounds, seed: int) -> tuple[NDArray[np.float64], NDArray[np.float64], NDArray[np.bool_]]:
-    """The likeliest (alpha, beta, window, noise), samples from their posterior as rows, and which bounds are strays.
+    """The likeliest (alpha, beta, window, scatter), samples from the posterior as rows, and which bounds are strays.
+
+    The scatter is the relative noise of a middling count.
 
     The noise is normal in asinh(1/n / knee): relative for large 1/n, and additive where 1/n is near 0, so that a
     run near the edge of the window may or may not flip. The knee is fitted too. Priors are flat in beta, and in
@@ -163,4 +165,6 @@ def noisy_fit(bounds: Bounds, seed: int) -> tuple[NDArray[np.float64], NDArray[n
         if step > _STEPS // 2:
             samples.append(walkers.copy())
     best = climb(walkers[scores.argmax()])
-    return natural(best)[:4], natural(np.concatenate(samples))[:, :4], log_chances(best[None])[0] < stray
+    *curve, noise, knee = natural(best)
+    scatter = noise * np.hypot(1, knee / np.median(bounds.low[flipped]))
+    return np.array([*curve, scatter]), natural(np.concatenate(samples))[:, :4], log_chances(best[None])[0] < stray
