@@ -1,5 +1,6 @@
 """The commands, and how an error becomes a message and an exit status."""
 
+import gc
 import os
 import signal
 import sys
@@ -59,4 +60,8 @@ def run(arguments: Sequence[str] | None = None) -> int:
 def main() -> None:
     # Unwinding, as Ctrl-C does, stops the simulators and removes half-written files.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    sys.exit(run())
+    # Collecting cycles, as libraries load and again at exit, would be a quarter of a short command's time.
+    gc.set_threshold(100_000)
+    status = run()
+    gc.freeze()
+    sys.exit(status)
