@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from hebbit.emulator.network import Conductance, Network, Spikes, native
+from hebbit.emulator.network import Conductance, Consolidation, Network, Spikes, native
 from hebbit.lab.network_file import load_network
 from hebbit.sw_model.errors import InputError
 from hebbit.sw_model.trace import presets
@@ -99,7 +99,7 @@ def test_threads_pieces_and_checkpoints_change_nothing(tmp_path, monkeypatch):
         network = Network(seed=2)
         inputs = network.poisson(60, rate_hz=[5, 90, 30], sequence=([0, 30, 70, 200], [1, 0, 2, 1]))
         cells = network.conductance(40, name="cells")
-        rule = presets.orchestrated(weight=1, consolidation=replace(presets.Consolidation(), tau_s=20, every_ms=20))
+        rule = presets.orchestrated(weight=1, consolidation=replace(Consolidation(), tau_s=20, every_ms=20))
         network.connect(inputs, cells, weight=1, rule=rule, short_term="e-to-i", probability=0.8, name="in")
         network.connect(cells, cells, weight=1, rule=presets.inhibitory(eta=0.01), receptor="inhibitory", delay_ms=0.8)
         return network

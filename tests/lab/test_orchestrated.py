@@ -73,7 +73,8 @@ def test_when_one_job_fails_the_other_saves_and_ends(tmp_path):
 
 def test_the_images_and_receptive_fields():
     sizes = [shape.sum() for shape in shapes().values()]
-    assert 900 < min(sizes) <= max(sizes) < 1200
+    assert 800 < min(sizes) <= max(sizes) < 1000
+    assert all((one & other).sum() > 80 for one in shapes().values() for other in shapes().values())
     halves = [
         cue.sum() / size for size, first in zip(sizes, range(0, 16, 4), strict=True) for cue in cues(0)[first:][:2]
     ]
