@@ -30,7 +30,7 @@ bitstream: .venv/dev ## build the FPGA core; BOARD=icebreaker, ulx3s or arty-a7
 	$(BIN)/hebbit build $(SYNAPSE) --board $(BOARD)
 
 test: .venv/dev browser ## run the tests, under both simulators
-	$(BIN)/hebbit doctor --install --sim all
+	$(BIN)/hebbit doctor --install --sim all --compile
 	$(BIN)/pytest --numprocesses auto --dist worksteal
 
 test-long: .venv/dev ## run the slow tests: whole experiments on every back end, and more seeds

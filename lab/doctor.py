@@ -1,8 +1,10 @@
-"""Which of the tools that hebbit can use are on this machine."""
+"""Which of the tools that hebbit can use are on this machine, and getting them ready."""
 
 import platform
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from importlib.metadata import version
+from pathlib import Path
 
 from find_libpython import find_libpython
 
@@ -36,3 +38,16 @@ def find_tools() -> dict[str, Tool]:
     advice = "install your Python's shared library (Debian: libpython3-dev), or build it with --enable-shared"
     tools["libpython"] = Tool("cocotb", library and platform.python_version(), library, advice)
     return tools
+
+
+def compile_ahead() -> None:
+    """Do now what would hold up the first run: compile the engine, and Yosys if it is installed."""
+    from ..emulator.network import Network
+
+    with ThreadPoolExecutor() as pool:
+        yosys = pool.submit(yowasp.run, "yosys", Path(), "-V") if yowasp.find("yosys") else None
+        network = Network()
+        network.connect(network.poisson(2, rate_hz=1), network.lif(2), probability=0.5, weight=1)
+        network.run(ms=1)
+        if yosys:
+            yosys.result()
