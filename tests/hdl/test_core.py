@@ -16,7 +16,8 @@ from hebbit.emulator.cosim.simulation import simulation
 @pytest.mark.parametrize(
     ("sim", "lanes"),
     [
-        *product(["icarus"], [1, 4, 32]),
+        *product(["icarus"], [1, 4]),
+        pytest.param("icarus", 32, marks=pytest.mark.long),
         ("verilator", 4),
         *(pytest.param("verilator", lanes, marks=pytest.mark.long) for lanes in (1, 32)),
     ],

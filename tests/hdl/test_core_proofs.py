@@ -7,6 +7,7 @@ from hebbit.hdl.core.proofs import STREAMS
 from hebbit.hdl.formal import PROVED, prove_all
 
 
+@pytest.mark.long
 def test_the_stream_rules_are_proved():
     assert prove_all([STREAMS], time_limit_s=300, at_once=2)[0].verdict == PROVED
 
