@@ -67,7 +67,7 @@ def synapse_rule(table: object, overrides: Mapping[str, Any], folder: Path) -> R
         numbers = {key: value for layer in layers for key, value in among(NUMBER_KEYS, layer).items()}
         return Half(**numbers, shape=_shape(folder, **shape))
 
-    half(among(NUMBER_KEYS, synapse), overrides)  # first alone, so that a bad value is not put down to a direction
+    half(among(NUMBER_KEYS, synapse))  # first alone, so that a bad value is not put down to a direction
     halves = []
     for direction in DIRECTIONS:
         with located(direction):
@@ -132,8 +132,9 @@ def load_synapse(
     given |= {"weight_bits": weight_bits, "trace_bits": trace_bits}
     overrides = {key: value for key, value in given.items() if value is not None}
     # First alone, so that a bad option is not put down to the file. What a weight may be depends on the rule.
-    alone = {key: value for key, value in overrides.items() if not config or key not in {"weight", *_TRACE_OPTIONS}}
-    rule, document = synapse_rule({}, alone, Path()), {}
+    widths = {key: overrides[key] for key in overrides.keys() & _TRACE_OPTIONS}
+    alone = {key: value for key, value in overrides.items() if key not in widths and (key != "weight" or not config)}
+    rule, document = synapse_rule(alone, {} if config else widths, Path()), {}
     if config is not None:
         with located(config):
             document = read_configuration(Path(config))

@@ -11,6 +11,7 @@ from ..hdl.core.shape import CoreShape
 from ..hdl.export import block_verilog
 from ..hdl.synthesis import ecp5_cells
 from ..sw_model.binary import BinaryRecord
+from ..sw_model.binary.pairing import period_ticks
 from ..sw_model.errors import InputError
 from ..sw_model.quantities import Number, as_seed, nearest, positive
 from ..sw_model.rules import Record
@@ -66,7 +67,7 @@ def formula_error(record: Record, *, rate_hz: Number = 10, seed: int = 0) -> flo
 
 
 def _pairing_curves(record: BinaryRecord, rate_hz: Number) -> np.ndarray:
-    longest = nearest(1000 / positive(rate_hz, "rate_hz") / record.tick_ms) - 1
+    longest = period_ticks(positive(rate_hz, "rate_hz"), record.tick_ms, 1) - 1
     ticks = np.arange(-min(record.ltd.window, longest), min(record.ltp.window, longest) + 1).tolist()
     result = pairing(record, rate_hz=rate_hz, tdiff_ms=[each * record.tick_ms for each in ticks], sim="none")
     counts = np.array([[row.model or np.inf, row.asked_count or np.inf] for row in result.rows]).T

@@ -60,9 +60,9 @@ def as_seed(value: object) -> int:
 
 
 def switch(value: object, name: str) -> bool:
-    if value not in (True, False):
+    if not isinstance(value, bool):
         raise InputError(f"{name} must be true or false, not {value!r}")
-    return bool(value)
+    return value
 
 
 def curve(points: Any, name: str, read_value: Callable[[Number, str], Fraction]) -> list[tuple[Fraction, Fraction]]:

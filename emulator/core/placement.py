@@ -149,7 +149,7 @@ class Placement:
                     raise InputError(f"its neurons are not like those of {first}; on the core only the bias may differ")
 
     def _place(self, projection: Projection) -> Placed:
-        if projection.release or projection.axons.trunks is not projection.axons.delays:
+        if projection.release or projection.axons.has_branches:
             raise InputError("the core has no short-term plasticity, or synapse_delay_ms; use the native back end")
         if not isinstance(projection.post, Lif):
             raise InputError("it ends on a source, and the core's post spikes come from its own neurons")

@@ -33,6 +33,11 @@ class Axons:
         self.trunks, self._branches = self.delays, dict[str, NDArray]()
 
     @property
+    def has_branches(self) -> bool:
+        """Whether its synapses have delays of their own."""
+        return bool(self._branches)
+
+    @property
     def _slots(self) -> int:
         longest = int(self.delays.max(initial=0))
         return 1 << longest.bit_length() if longest or self._branches else 0

@@ -194,7 +194,7 @@ class Plastic(Projection):
 
     @learning.setter
     def learning(self, on: bool) -> None:
-        self._learning = switch(on, "learning")
+        self._learning = switch(bool(on) if on in (0, 1) else on, "learning")  # NumPy's booleans too
 
     @property
     def learns_at_post(self) -> bool:

@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 
 from ...emulator.spikes import Spikes
 from ...sw_model.rules import Record, quantise
+from ...sw_model.trace.rule import INTERACTIONS
 from ..config import synapse_rule
 from ..figures.replay import trace_figure
 from ..figures.style import styled
@@ -20,7 +21,6 @@ from ..pairing import pairing
 from ..replay import Replay, replay
 
 TICK_MS, MOST_PAIRINGS, PAIRS = 0.1, 200, 5
-INTERACTIONS = ("all-to-all", "nearest")
 _DRAWING = threading.Lock()  # each open page has a thread, and Matplotlib's settings belong to the process
 
 

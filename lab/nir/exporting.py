@@ -94,7 +94,7 @@ def _jumps(projection: Any) -> NDArray[np.float64]:
     """What a spike adds to v: [post][pre]."""
     if not isinstance(projection.post, Lif):
         raise InputError("it ends on a source, and NIR's inputs take none")
-    if projection.release or projection.axons.trunks is not projection.axons.delays:
+    if projection.release or projection.axons.has_branches:
         raise InputError("NIR has no short-term plasticity, and no delay for each synapse")
     if np.prod(shape := (len(projection.post), len(projection.pre))) > _MOST_WEIGHTS:
         raise InputError("NIR stores every pair's weight, and the limit is 2^28 of them")

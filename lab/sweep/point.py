@@ -1,4 +1,4 @@
-"""One point of a sweep, and running it in this process. As a program, it is a local worker."""
+"""One point of a sweep, and running it in this process. `serve` is a local worker."""
 
 import io
 import json

@@ -12,7 +12,7 @@ from ..errors import InputError, choice, located
 from ..quantities import Number, curve, exact, non_negative, positive, show, switch, whole
 from .expression import Polynomial, parse
 
-SIDES = ("pre", "post")
+SIDES, INTERACTIONS = ("pre", "post"), ("all-to-all", "nearest")
 WEIGHT, REFERENCE = "w", "w_ref"
 MAX_TRACES, MAX_WEIGHT_BITS, MAX_TRACE_BITS = 12, 30, 22
 
@@ -37,7 +37,7 @@ class Trace:
     def __init__(
         self, tau_ms: Number, interaction: str = "all-to-all", jump: Number = 1, start: Number = 0, fed_by: Any = None
     ) -> None:
-        kind = choice("interaction", re.sub(r"(?i)[-_ ]spike$", "", str(interaction)), ["all-to-all", "nearest"])
+        kind = choice("interaction", re.sub(r"(?i)[-_ ]spike$", "", str(interaction)), INTERACTIONS)
         _settle(self, tau_ms=positive(tau_ms, "tau_ms"), interaction=kind, fed_by=fed_by)
         _settle(self, jump=positive(jump, "jump"), start=non_negative(start, "start"))
         if fed_by is not None and (kind, self.jump, self.start) != ("all-to-all", 1, 0):
